@@ -1,0 +1,108 @@
+//! Link headers, and the tags and labels between them and IP.
+
+use pnet_packet::ethernet::{EtherType, EtherTypes};
+
+use super::{Rest, Skip};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkType {
+    Ethernet,
+    /// BSD loopback: an address family, then IP.
+    Null,
+    Raw,
+    LinuxSll,
+    LinuxSll2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("link type {0} is not supported; use Ethernet, Linux cooked, raw IP or loopback")]
+pub struct UnknownLinkType(pub i32);
+
+impl TryFrom<i32> for LinkType {
+    type Error = UnknownLinkType;
+
+    /// From a capture file's `LINKTYPE_` number or libpcap's `DLT_` number.
+    fn try_from(number: i32) -> Result<Self, UnknownLinkType> {
+        match number {
+            1 => Ok(Self::Ethernet),
+            0 | 108 => Ok(Self::Null),
+            12 | 14 | 101 | 228 | 229 => Ok(Self::Raw),
+            113 => Ok(Self::LinuxSll),
+            276 => Ok(Self::LinuxSll2),
+            _ => Err(UnknownLinkType(number)),
+        }
+    }
+}
+
+/// Well above the four or five tags and labels that carriers stack.
+const MAX_SHIMS: usize = 16;
+const ETHERNET_HEADER: usize = 14;
+
+/// The IP packet inside a frame.
+#[inline(always)]
+pub(super) fn strip(link: LinkType, frame: Rest<'_>) -> Result<Rest<'_>, Skip> {
+    let (type_offset, header) = match link {
+        LinkType::Ethernet => (12, ETHERNET_HEADER),
+        LinkType::LinuxSll => (14, 16),
+        LinkType::LinuxSll2 => (0, 20),
+        LinkType::Null => return strip_null(frame),
+        LinkType::Raw => return Ok(frame),
+    };
+    strip_shims(EtherType(frame.u16_at(type_offset)?), frame.after(header)?)
+}
+
+fn strip_null(frame: Rest<'_>) -> Result<Rest<'_>, Skip> {
+    // The family is in the writer's byte order, and each BSD has its own number for IPv6.
+    match *frame.header()? {
+        [2 | 10 | 24 | 28 | 30, 0, 0, 0] | [0, 0, 0, 2 | 10 | 24 | 28 | 30] => frame.after(4),
+        _ => Err(Skip::NotIp),
+    }
+}
+
+#[inline(always)]
+fn strip_shims(mut next: EtherType, mut rest: Rest<'_>) -> Result<Rest<'_>, Skip> {
+    for _ in 0..=MAX_SHIMS {
+        (next, rest) = match next {
+            EtherTypes::Ipv4 | EtherTypes::Ipv6 => return Ok(rest),
+            EtherTypes::Vlan | EtherTypes::PBridge | EtherTypes::QinQ => {
+                (EtherType(rest.u16_at(2)?), rest.after(4)?)
+            }
+            EtherTypes::Mpls | EtherTypes::MplsMcast => strip_mpls_label(rest)?,
+            EtherTypes::PppoeSession => strip_ppp(rest.after(6)?)?,
+            _ => return Err(Skip::NotIp),
+        };
+    }
+    Err(Skip::Malformed)
+}
+
+fn strip_mpls_label(label: Rest<'_>) -> Result<(EtherType, Rest<'_>), Skip> {
+    let (is_last, rest) = (label.header::<4>()?[2] & 1 == 1, label.after(4)?);
+    if !is_last {
+        return Ok((EtherTypes::Mpls, rest));
+    }
+    // MPLS does not name its payload, so routers too go by the first four bits (RFC 4385).
+    match rest.header::<1>()?[0] >> 4 {
+        4 => Ok((EtherTypes::Ipv4, rest)),
+        6 => Ok((EtherTypes::Ipv6, rest)),
+        0 => {
+            let ethernet = rest.after(4)?;
+            Ok((EtherType(ethernet.u16_at(12)?), ethernet.after(ETHERNET_HEADER)?))
+        }
+        _ => Err(Skip::NotIp),
+    }
+}
+
+fn strip_ppp(ppp: Rest<'_>) -> Result<(EtherType, Rest<'_>), Skip> {
+    // An odd first byte is a protocol number compressed to one byte (RFC 1661).
+    let (protocol, length) = match *ppp.header()? {
+        [first, _] if first & 1 == 1 => (first.into(), 1),
+        both => (u16::from_be_bytes(both), 2),
+    };
+    let next = match protocol {
+        0x0021 => EtherTypes::Ipv4,
+        0x0057 => EtherTypes::Ipv6,
+        0x0281 => EtherTypes::Mpls,
+        _ => return Err(Skip::NotIp),
+    };
+    Ok((next, ppp.after(length)?))
+}

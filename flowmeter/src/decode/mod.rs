@@ -1,0 +1,135 @@
+//! From a frame's bytes to the few facts that the meter needs. Headers are checked once and
+//! payloads are borrowed.
+//!
+//! A sensor is not an endpoint: it ignores checksums, which offloading leaves wrong, and it counts
+//! a packet that the snap length cut.
+
+mod ip;
+mod key;
+mod link;
+mod transport;
+
+pub(crate) use key::Key;
+pub use link::{LinkType, UnknownLinkType};
+
+/// One captured frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    /// Microseconds since 1970, UTC.
+    pub time_us: u64,
+    pub link: LinkType,
+    /// The length before any cut to the snap length.
+    pub wire_length: u32,
+    pub bytes: &'a [u8],
+}
+
+/// Why a frame belongs to no flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Skip {
+    NotIp,
+    /// Its headers contradict each other, or end before they name a flow.
+    Malformed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Packet<'a> {
+    /// With the sender first. A fragment after the first has no ports.
+    pub key: Key,
+    pub facts: Facts,
+    /// The identification field, where there is one.
+    pub id: u32,
+    pub part: Part,
+    /// What was captured after the IP headers.
+    pub body: &'a [u8],
+}
+
+impl Packet<'_> {
+    /// The headers' facts alone, which can outlive the frame.
+    pub fn without_body(&self) -> Packet<'static> {
+        Packet { body: &[], ..*self }
+    }
+}
+
+/// What a flow's counters take from a packet.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Facts {
+    /// The IP header and payload, as sent.
+    pub length: u32,
+    pub ttl: u8,
+    pub transport: Transport,
+}
+
+impl Facts {
+    #[inline]
+    pub fn tcp_flags(&self) -> u8 {
+        if let Transport::Tcp(segment) = self.transport { segment.flags } else { 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Whole,
+    FirstFragment,
+    LaterFragment { offset: u16 },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Transport {
+    Tcp(Segment),
+    Icmp { type_and_code: u16 },
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Segment {
+    pub flags: u8,
+    pub window: u16,
+    pub sequence: u32,
+    /// As sent, which may be more than was captured.
+    pub payload_length: u32,
+}
+
+/// The rest of a packet, of which perhaps only the beginning was captured.
+#[derive(Clone, Copy)]
+struct Rest<'a> {
+    captured: &'a [u8],
+    length: usize,
+}
+
+impl<'a> Rest<'a> {
+    /// What follows a header of `length` bytes.
+    #[inline]
+    fn after(self, length: usize) -> Result<Self, Skip> {
+        Ok(Self {
+            captured: self.captured.get(length..).unwrap_or_default(),
+            length: self.length.checked_sub(length).ok_or(Skip::Malformed)?,
+        })
+    }
+
+    /// The first `length` bytes, which leaves out a link's padding and trailer.
+    #[inline]
+    fn first(self, length: usize) -> Result<Self, Skip> {
+        let captured = self.captured.get(..length).unwrap_or(self.captured);
+        (length <= self.length).then_some(Self { captured, length }).ok_or(Skip::Malformed)
+    }
+
+    #[inline]
+    fn header<const N: usize>(self) -> Result<&'a [u8; N], Skip> {
+        self.captured.first_chunk().ok_or(Skip::Malformed)
+    }
+
+    #[inline]
+    fn u16_at(self, offset: usize) -> Result<u16, Skip> {
+        self.after(offset)?.header().copied().map(u16::from_be_bytes)
+    }
+}
+
+// Inlined throughout, a packet is built once and never copied.
+#[inline(always)]
+pub(crate) fn decode<'a>(frame: &Frame<'a>) -> Result<Packet<'a>, Skip> {
+    let length = frame.bytes.len().max(frame.wire_length as usize);
+    let network = link::strip(frame.link, Rest { captured: frame.bytes, length })?;
+    let (mut packet, body) = ip::decode(network)?;
+    transport::decode(&mut packet, body)?;
+    Ok(packet)
+}

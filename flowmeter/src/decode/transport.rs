@@ -1,0 +1,54 @@
+//! TCP, UDP and ICMP headers.
+
+use pnet_packet::tcp::TcpPacket;
+
+use super::{Packet, Part, Rest, Segment, Skip, Transport};
+use crate::protocol::{ICMP, ICMPV6, TCP, UDP};
+
+const TCP_HEADER: usize = 20;
+const UDP_HEADER: usize = 8;
+
+/// Adds the ports and the transport's own fields to `packet`.
+#[inline(always)]
+pub(super) fn decode(packet: &mut Packet<'_>, body: Rest<'_>) -> Result<(), Skip> {
+    if let Part::LaterFragment { .. } = packet.part {
+        return Ok(());
+    }
+    match packet.key.protocol {
+        TCP => {
+            packet.key.ports = ports(body)?;
+            packet.facts.transport = tcp(body, packet.part)?;
+        }
+        UDP if body.length < UDP_HEADER => return Err(Skip::Malformed),
+        UDP => packet.key.ports = ports(body)?,
+        ICMP | ICMPV6 => {
+            packet.facts.transport = Transport::Icmp { type_and_code: body.u16_at(0)? }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+#[inline]
+fn ports(body: Rest<'_>) -> Result<[u16; 2], Skip> {
+    Ok([body.u16_at(0)?, body.u16_at(2)?])
+}
+
+#[inline(always)]
+fn tcp(body: Rest<'_>, part: Part) -> Result<Transport, Skip> {
+    let header = TcpPacket::new(body.captured);
+    let header_length =
+        header.as_ref().map_or(TCP_HEADER, |tcp| usize::from(tcp.get_data_offset()) * 4);
+    // Scanners split the header over fragments to get past filters, so a fragment may be short.
+    if header_length < TCP_HEADER || (part == Part::Whole && body.length < header_length) {
+        return Err(Skip::Malformed);
+    }
+    Ok(header.map_or(Transport::Other, |header| {
+        Transport::Tcp(Segment {
+            flags: header.get_flags(),
+            window: header.get_window(),
+            sequence: header.get_sequence(),
+            payload_length: body.length.saturating_sub(header_length) as u32,
+        })
+    }))
+}

@@ -1,0 +1,32 @@
+//! Packets in, two-way flows out.
+//!
+//! This crate does no I/O and reads no clock. Time is whatever the frames say, so the same frames
+//! always give the same [`Event`]s. Give each [`Frame`] to a [`Meter`]; for flows that were
+//! metered elsewhere, a [`Timeline`] gives the events that the meter would have.
+
+mod decode;
+mod event;
+mod flow;
+mod meter;
+mod timeline;
+
+pub use decode::{Frame, LinkType, UnknownLinkType};
+pub use event::{Event, Opening, Tick};
+pub use flow::{
+    AppProtocol, Column, Columns, Flow, Kind, Origin, Schema, Stored, Unit, Value, WrongValue,
+};
+pub use meter::{Counters, Meter, Settings};
+pub use timeline::Timeline;
+
+/// IP protocol numbers.
+pub mod protocol {
+    pub const ICMP: u8 = 1;
+    pub const TCP: u8 = 6;
+    pub const UDP: u8 = 17;
+    pub const ICMPV6: u8 = 58;
+}
+
+/// The bits of TCP's flag byte.
+pub mod tcp_flags {
+    pub use pnet_packet::tcp::TcpFlags::{ACK, CWR, ECE, FIN, PSH, RST, SYN, URG};
+}

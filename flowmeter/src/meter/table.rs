@@ -1,0 +1,205 @@
+//! The capped table of open flows.
+//!
+//! A packet never touches a timer. When a timer fires for a flow that has had packets since, it
+//! is set again. A flow that a new one replaces leaves the index but keeps its timer, so that its
+//! record comes in the same second as a [`Timeline`](crate::Timeline) would give it.
+
+use ahash::RandomState;
+use hashbrown::HashTable;
+use slab::Slab;
+
+use super::clock::Instant;
+use super::connection::{Connection, Relation, Tallies};
+use super::timers::{Timers, Wheel};
+use crate::Event;
+use crate::decode::Packet;
+use crate::event::opening_second;
+
+/// About 5 GB.
+const MAX_CAPACITY: usize = 1 << 24;
+
+pub(super) struct Table {
+    /// Keyed at random, since strangers choose the five-tuples.
+    hasher: RandomState,
+    index: HashTable<Link>,
+    slots: Slab<Slot>,
+    /// Reserved whole, so that no packet of a known flow allocates. Unused pages cost nothing.
+    tallies: Tallies,
+    capacity: usize,
+    timers: Timers,
+    second: u64,
+    /// Room to sort one second's flows by start.
+    closing: Vec<(u64, u32, u32)>,
+    expired: Vec<Link>,
+    pub closed: u64,
+    pub evicted: u64,
+}
+
+/// Carries its hash, so that the index grows without visiting the slots.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Link {
+    hash: u32,
+    slot: u32,
+}
+
+struct Slot {
+    connection: Connection,
+    hash: u32,
+    /// Its record is out. It stays only to give the next record its direction.
+    is_recorded: bool,
+}
+
+/// The index reads both ends of a 64-bit hash.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Table {
+    pub fn new(capacity: usize) -> Self {
+        let capacity = capacity.clamp(1, MAX_CAPACITY);
+        Self {
+            hasher: RandomState::new(),
+            index: HashTable::new(),
+            slots: Slab::new(),
+            tallies: Tallies::with_capacity(capacity + 1),
+            capacity,
+            timers: Timers::default(),
+            second: 0,
+            closing: Vec::new(),
+            expired: Vec::new(),
+            closed: 0,
+            evicted: 0,
+        }
+    }
+
+    /// The last second whose events are out.
+    #[inline]
+    pub fn second(&self) -> u64 {
+        self.second
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    #[inline]
+    pub fn count(&mut self, packet: &Packet<'_>, at: Instant, emit: &mut impl FnMut(Event)) {
+        let hash = packet.key.symmetric_hash(&self.hasher) as u32;
+        let is_match = |link: &Link| {
+            let key = || &self.slots[link.slot as usize].connection.key;
+            link.hash == hash && (*key() == packet.key || *key() == packet.key.reversed())
+        };
+        let connection = match self.index.find_entry(widen(hash), is_match) {
+            Err(_) => Connection::new(packet, at),
+            Ok(entry) => {
+                let Slot { connection, is_recorded, .. } =
+                    &mut self.slots[entry.get().slot as usize];
+                let tallies = &mut self.tallies;
+                let next = match connection.relation(packet, at) {
+                    Relation::Belongs if !*is_recorded => {
+                        return connection.count(packet, at, tallies);
+                    }
+                    Relation::Belongs | Relation::Continues => {
+                        connection.successor(packet, at, tallies)
+                    }
+                    Relation::Unrelated => Connection::new(packet, at),
+                };
+                entry.remove();
+                next
+            }
+        };
+        self.insert(Slot { connection, hash, is_recorded: false }, emit);
+    }
+
+    /// Reports the flows that open and close in `second`.
+    pub fn begin_second(&mut self, second: u64, emit: &mut impl FnMut(Event)) {
+        self.second = second;
+        while let Some(slot) = self.timers.pop(Wheel::Young, second) {
+            emit(Event::Opened(self.slots[slot as usize].connection.opening()));
+            self.set_timer(slot);
+        }
+        let mut closing = std::mem::take(&mut self.closing);
+        for wheel in [Wheel::Unanswered, Wheel::Answered] {
+            while let Some(slot) = self.timers.pop(wheel, second) {
+                let Slot { connection, is_recorded, .. } = &self.slots[slot as usize];
+                if !is_recorded && connection.closing_second() <= second {
+                    closing.push((connection.start_ms, closing.len() as u32, slot));
+                } else {
+                    self.keep_or_expire(slot);
+                }
+            }
+        }
+        closing.sort_unstable();
+        for (_, _, slot) in closing.drain(..) {
+            self.record(slot, emit);
+            self.keep_or_expire(slot);
+        }
+        self.closing = closing;
+        self.unlink_expired();
+    }
+
+    #[inline]
+    fn insert(&mut self, new: Slot, emit: &mut impl FnMut(Event)) {
+        if self.slots.len() == self.capacity {
+            self.evict(emit);
+        }
+        let opens = opening_second(new.connection.start_ms).max(self.second + 1);
+        let link = Link { hash: new.hash, slot: self.slots.insert(new) as u32 };
+        self.index.insert_unique(widen(link.hash), link, |link| widen(link.hash));
+        self.timers.push(Wheel::Young, opens, link.slot);
+    }
+
+    fn evict(&mut self, emit: &mut impl FnMut(Event)) {
+        let Some((wheel, slot)) = self.timers.pop_victim(self.second) else { return };
+        if wheel == Wheel::Young {
+            emit(Event::Opened(self.slots[slot as usize].connection.opening()));
+        }
+        if !self.slots[slot as usize].is_recorded {
+            self.evicted += 1;
+            self.record(slot, emit);
+        }
+        self.expire(slot);
+        self.unlink_expired();
+    }
+
+    fn record(&mut self, slot: u32, emit: &mut impl FnMut(Event)) {
+        let Slot { connection, is_recorded, .. } = &mut self.slots[slot as usize];
+        emit(Event::Closed(connection.record(self.closed, &self.tallies)));
+        *is_recorded = true;
+        self.closed += 1;
+    }
+
+    fn keep_or_expire(&mut self, slot: u32) {
+        if self.slots[slot as usize].connection.idle_deadline_ms() / 1000 < self.second {
+            self.expire(slot);
+        } else {
+            self.set_timer(slot);
+        }
+    }
+
+    fn set_timer(&mut self, slot: u32) {
+        let Slot { connection, is_recorded, .. } = &self.slots[slot as usize];
+        let wheel = if connection.is_answered() { Wheel::Answered } else { Wheel::Unanswered };
+        let due = match is_recorded {
+            true => connection.idle_deadline_ms() / 1000 + 1,
+            false => connection.closing_second(),
+        };
+        self.timers.push(wheel, due.max(self.second + 1), slot);
+    }
+
+    fn expire(&mut self, slot: u32) {
+        let Slot { connection, hash, .. } = self.slots.remove(slot as usize);
+        connection.release(&mut self.tallies);
+        self.expired.push(Link { hash, slot });
+    }
+
+    /// In a loop of its own, the index's cache misses overlap.
+    fn unlink_expired(&mut self) {
+        for link in self.expired.drain(..) {
+            if let Ok(entry) = self.index.find_entry(widen(link.hash), |other| *other == link) {
+                entry.remove();
+            }
+        }
+    }
+}
