@@ -1,0 +1,105 @@
+//! Errors that name the file, the place and the cause, on one line.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use flowmeter::{Column, UnknownLinkType, WrongValue};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {place}{cause}", .file.display())]
+pub struct Error {
+    pub file: PathBuf,
+    pub place: Place,
+    pub cause: Cause,
+}
+
+/// Lines and rows count from 1, bytes from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    WholeFile,
+    Line(u64),
+    Row(u64),
+    Byte(u64),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    #[error("is empty")]
+    Empty,
+    #[error(
+        "is not a capture (pcap, pcapng) or a flow file (CSV, JSON lines, Parquet) with known columns"
+    )]
+    UnknownFormat,
+    #[error("holds no capture or flow file")]
+    NothingInFolder,
+    #[error("{0}")]
+    LinkType(#[from] UnknownLinkType),
+    #[error("is damaged: {0}")]
+    Damaged(String),
+    #[error("is longer than the limit of {0} bytes")]
+    TooLong(u64),
+    #[error("has {found} fields where the header has {expected}")]
+    FieldCount { found: usize, expected: usize },
+    #[error("has the column {0} twice")]
+    RepeatedColumn(Column),
+    #[error("has the column {0}, which the first line lacks")]
+    LateColumn(Column),
+    #[error("{0} is blank")]
+    Blank(Column),
+    #[error("{column} {value:?} {problem}")]
+    Value { column: Column, value: String, problem: WrongValue },
+    #[error(
+        "{column} {value:?} has lost digits to a spreadsheet; save that column as whole numbers"
+    )]
+    Rounded { column: Column, value: String },
+    #[error("has schema version {0}, which this release of tapwatch is too old to read")]
+    NewerSchema(String),
+    #[error("is also an input, which writing would destroy")]
+    OutputIsInput,
+}
+
+/// An error that does not know its file yet.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub place: Place,
+    pub cause: Cause,
+}
+
+impl Cause {
+    pub(crate) fn at(self, place: Place) -> Fault {
+        Fault { place, cause: self }
+    }
+
+    pub(crate) fn in_file(self, file: &Path) -> Error {
+        Fault::from(self).in_file(file)
+    }
+
+    pub(crate) fn damaged(reason: impl fmt::Display) -> Self {
+        Self::Damaged(reason.to_string().replace(char::is_control, " "))
+    }
+}
+
+impl Fault {
+    pub fn in_file(self, file: &Path) -> Error {
+        Error { file: file.to_owned(), place: self.place, cause: self.cause }
+    }
+}
+
+impl<T: Into<Cause>> From<T> for Fault {
+    fn from(cause: T) -> Self {
+        cause.into().at(Place::WholeFile)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::WholeFile => Ok(()),
+            Self::Line(line) => write!(f, "line {line}: "),
+            Self::Row(row) => write!(f, "row {row}: "),
+            Self::Byte(byte) => write!(f, "byte {byte}: "),
+        }
+    }
+}

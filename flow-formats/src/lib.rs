@@ -1,0 +1,24 @@
+//! Flows from and to files.
+//!
+//! A [`Source`] reads any mix of captures and flow files, and tells their format by content.
+//! A [`write::Format`] makes a writer, and an [`Output`] is where it writes.
+
+mod error;
+mod input;
+mod output;
+mod read;
+mod report;
+mod sort;
+mod source;
+mod spreadsheet;
+pub mod write;
+
+pub use error::{Cause, Error, Place};
+pub use output::Output;
+pub use report::Report;
+pub use source::{NOMINAL_FLOWS_PER_SECOND, Source};
+
+/// Raised when a column of our Parquet files changes its name, type or meaning.
+const SCHEMA_VERSION: u32 = 1;
+const SCHEMA_VERSION_KEY: &str = "tapwatch.schema_version";
+const ORIGIN_KEY: &str = "tapwatch.origin";
