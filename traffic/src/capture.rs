@@ -18,12 +18,19 @@ impl<W: Write> PcapWriter<W> {
     }
 
     pub fn write(&mut self, time_us: u64, frame: &[u8]) -> io::Result<()> {
-        let (seconds, micros, length) =
-            (time_us / 1_000_000, time_us % 1_000_000, frame.len() as u32);
-        self.0.write_all(
-            [seconds as u32, micros as u32, length, length].map(u32::to_le_bytes).as_flattened(),
-        )?;
-        self.0.write_all(frame)
+        self.write_start(time_us, frame, frame.len())
+    }
+
+    /// Leaves out the packet's filler, as a snap length would, which keeps a day's capture small.
+    pub fn write_without_filler(&mut self, packet: &Packet) -> io::Result<()> {
+        let frame = packet.to_ethernet();
+        self.write_start(packet.time_us, &frame, frame.len() - packet.filler)
+    }
+
+    fn write_start(&mut self, time_us: u64, frame: &[u8], captured: usize) -> io::Result<()> {
+        let header = [time_us / 1_000_000, time_us % 1_000_000, captured as u64, frame.len() as u64];
+        self.0.write_all(header.map(|field| (field as u32).to_le_bytes()).as_flattened())?;
+        self.0.write_all(&frame[..captured])
     }
 
     pub fn finish(mut self) -> io::Result<W> {

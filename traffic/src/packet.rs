@@ -25,6 +25,8 @@ pub struct Packet {
     ttl: u8,
     id: u16,
     payload: Vec<u8>,
+    /// Zeros after the payload, which take no memory until the packet is written.
+    pub(crate) filler: usize,
 }
 
 impl Packet {
@@ -60,6 +62,7 @@ impl Packet {
             ttl: 64,
             id: 0,
             payload: Vec::new(),
+            filler: 0,
         }
     }
 
@@ -92,9 +95,9 @@ impl Packet {
         Self { payload: payload.into(), ..self }
     }
 
-    /// A payload of this many zeros.
-    pub fn carrying(self, length: usize) -> Self {
-        self.payload(vec![0; length])
+    /// Ends the payload with this many zeros.
+    pub fn carrying(self, filler: usize) -> Self {
+        Self { filler, ..self }
     }
 
     pub fn ether_type(&self) -> u16 {
@@ -107,12 +110,13 @@ impl Packet {
 
     pub fn to_ip(&self) -> Vec<u8> {
         let (builder, mut bytes) = (PacketBuilder::ip(self.ip_header()), Vec::new());
+        let payload = [self.payload.clone(), vec![0; self.filler]].concat();
         match self.protocol {
-            IpNumber::TCP => builder.tcp_header(self.tcp_header()).write(&mut bytes, &self.payload),
+            IpNumber::TCP => builder.tcp_header(self.tcp_header()).write(&mut bytes, &payload),
             IpNumber::UDP => {
-                builder.udp(self.src.port(), self.dst.port()).write(&mut bytes, &self.payload)
+                builder.udp(self.src.port(), self.dst.port()).write(&mut bytes, &payload)
             }
-            other => builder.write(&mut bytes, other, &self.payload),
+            other => builder.write(&mut bytes, other, &payload),
         }
         .expect("a payload that fits in a packet");
         bytes
