@@ -6,25 +6,20 @@
 
 mod decode;
 mod event;
+pub mod features;
 mod flow;
 mod meter;
+pub mod protocol;
 mod timeline;
 
 pub use decode::{Frame, LinkType, UnknownLinkType};
 pub use event::{Event, Opening, Tick};
 pub use flow::{
-    AppProtocol, Column, Columns, Flow, Kind, Origin, Schema, Stored, Unit, Value, WrongValue,
+    AppProtocol, Column, Columns, ConnState, Flow, Kind, Origin, Schema, SharedText, ShortText,
+    Stored, Unit, Value, WrongValue, shortened,
 };
 pub use meter::{Counters, Meter, Settings};
 pub use timeline::Timeline;
-
-/// IP protocol numbers.
-pub mod protocol {
-    pub const ICMP: u8 = 1;
-    pub const TCP: u8 = 6;
-    pub const UDP: u8 = 17;
-    pub const ICMPV6: u8 = 58;
-}
 
 /// The bits of TCP's flag byte.
 pub mod tcp_flags {

@@ -2,11 +2,14 @@
 
 use std::net::IpAddr;
 
-use super::value::{Cell, Text};
+use super::text::{ConnState, SharedText, ShortText, Text};
+use super::value::Cell;
 use super::{AppProtocol, Columns, Kind, Schema, Stored, Unit, Value, WrongValue};
+use crate::features::CommunityId;
 
 const V2: Option<Schema> = Some(Schema::NfV2);
 const V3: Option<Schema> = Some(Schema::NfV3);
+const RICH: Option<Schema> = Some(Schema::Enriched);
 
 declare_columns! {
     /// Time of the first packet.
@@ -115,6 +118,50 @@ declare_columns! {
     OutGapMean("DST_TO_SRC_IAT_AVG", V3, Millis) out_gap_mean: u32;
     /// Their population standard deviation, rounded down.
     OutGapDeviation("DST_TO_SRC_IAT_STDDEV", V3, Millis) out_gap_deviation: u32;
+    /// Gaps of under 10 µs between one packet and the next, either way.
+    GapsUnder10us("NUM_IAT_UNDER_10US", RICH, Count) gaps_under_10us: u32;
+    /// Gaps from 10 µs to under 100 µs.
+    GapsUnder100us("NUM_IAT_10US_TO_100US", RICH, Count) gaps_under_100us: u32;
+    /// Gaps from 100 µs to under 1 ms.
+    GapsUnder1ms("NUM_IAT_100US_TO_1MS", RICH, Count) gaps_under_1ms: u32;
+    /// Gaps from 1 ms to under 10 ms.
+    GapsUnder10ms("NUM_IAT_1MS_TO_10MS", RICH, Count) gaps_under_10ms: u32;
+    /// Gaps from 10 ms to under 100 ms.
+    GapsUnder100ms("NUM_IAT_10MS_TO_100MS", RICH, Count) gaps_under_100ms: u32;
+    /// Gaps from 100 ms to under 1 s.
+    GapsUnder1s("NUM_IAT_100MS_TO_1S", RICH, Count) gaps_under_1s: u32;
+    /// Gaps from 1 s to under 10 s.
+    GapsUnder10s("NUM_IAT_1S_TO_10S", RICH, Count) gaps_under_10s: u32;
+    /// Gaps of 10 s or more.
+    GapsFrom10s("NUM_IAT_FROM_10S", RICH, Count) gaps_from_10s: u32;
+    /// How far the connection came and how it ended, by Zeek's names: `S0`, `SF`, `REJ` and so on.
+    ConnState("CONN_STATE", RICH, Category) conn_state: Option<ConnState>;
+    /// The first 23 letters of Zeek's history of the connection, such as `ShADadFf`.
+    History("HISTORY", RICH, Name) history: ShortText<23>;
+    /// Community ID v1 with seed 0, which names this flow in Zeek, Suricata and Wireshark too.
+    CommunityId("COMMUNITY_ID", RICH, Name) community_id: CommunityId;
+    /// Shannon entropy of the source's first 128 bytes of TCP or UDP payload, from 0 to 7.
+    InEntropy("SRC_TO_DST_PAYLOAD_ENTROPY", RICH, Bits) in_entropy: f64;
+    /// The same for the destination's payload.
+    OutEntropy("DST_TO_SRC_PAYLOAD_ENTROPY", RICH, Bits) out_entropy: f64;
+    /// Characters in the name of the last DNS query, with the dots between its labels.
+    DnsNameLength("DNS_NAME_LENGTH", RICH, Count) dns_name_length: u8;
+    /// Shannon entropy of the pairs of neighbouring characters in that name.
+    DnsNameEntropy("DNS_NAME_ENTROPY", RICH, Bits) dns_name_entropy: f64;
+    /// Lowest TTL of any record in the last DNS answer.
+    DnsMinTtl("DNS_MIN_TTL", RICH, Seconds) dns_min_ttl: u32;
+    /// The server name in the first TLS, DTLS or QUIC ClientHello, or else HTTP's first `Host`.
+    ServerName("SERVER_NAME", RICH, Name) server_name: SharedText;
+    /// JA3 fingerprint of that ClientHello.
+    Ja3("JA3", RICH, Category) ja3: SharedText;
+    /// JA4 fingerprint of that ClientHello.
+    Ja4("JA4", RICH, Category) ja4: SharedText;
+    /// 1 if the server's certificate names itself as its issuer. TLS 1.3 hides the certificate.
+    SelfSigned("CERT_SELF_SIGNED", RICH, Code) self_signed: u8;
+    /// The first 16 hex digits of the SHA-256 of that certificate's issuer name.
+    IssuerHash("CERT_ISSUER_HASH", RICH, Category) issuer_hash: SharedText;
+    /// The same for its subject name.
+    SubjectHash("CERT_SUBJECT_HASH", RICH, Category) subject_hash: SharedText;
     /// 1 for an attack and 0 for benign traffic, in a labelled file.
     Label("Label", None, Label) label: u8;
     /// The kind of attack, or `Benign`, in a labelled file.

@@ -2,12 +2,15 @@
 
 #[macro_use]
 mod declare;
+mod apps;
 mod columns;
 mod schema;
+mod text;
 mod value;
 
 pub use columns::{Column, Flow};
 pub use schema::{Columns, Origin, Schema};
+pub use text::{ConnState, SharedText, ShortText, shortened};
 pub use value::{AppProtocol, Kind, Stored, Unit, Value, WrongValue};
 
 use crate::Opening;

@@ -11,17 +11,19 @@ use super::Column;
 pub enum Schema {
     NfV2,
     NfV3,
+    Enriched,
 }
 
 impl Schema {
-    pub const ALL: &[Self] = &[Self::NfV2, Self::NfV3];
+    pub const ALL: &[Self] = &[Self::NfV2, Self::NfV3, Self::Enriched];
     /// Everything that the meter can fill.
-    pub const FULL: Self = Self::NfV3;
+    pub const FULL: Self = Self::Enriched;
 
     pub const fn name(self) -> &'static str {
         match self {
             Self::NfV2 => "nf-v2",
             Self::NfV3 => "nf-v3",
+            Self::Enriched => "enriched",
         }
     }
 

@@ -40,6 +40,12 @@ pub enum Unit {
     Seconds,
     BytesPerSecond,
     BitsPerSecond,
+    /// Entropy, in bits a symbol.
+    Bits,
+    /// Text with few enough values for a model to learn the common ones.
+    Category,
+    /// Text for people and for joins, which no model takes.
+    Name,
     /// Ground truth, which no model may see.
     Label,
 }
@@ -47,7 +53,10 @@ pub enum Unit {
 impl Unit {
     /// Whether a number near the right one is nearly right.
     pub const fn is_amount(self) -> bool {
-        !matches!(self, Self::Time | Self::Address | Self::Code | Self::Label)
+        !matches!(
+            self,
+            Self::Time | Self::Address | Self::Code | Self::Category | Self::Name | Self::Label
+        )
     }
 
     /// Whether other meters write fractions of it. Elsewhere, `1.234` may mean a thousand and more.
@@ -123,6 +132,8 @@ pub enum WrongValue {
     NotAnApp,
     #[error("is not text")]
     NotText,
+    #[error("is not a connection state such as S0 or SF")]
+    NotAState,
 }
 
 /// The type of a field of [`Flow`](super::Flow).
@@ -236,25 +247,6 @@ impl Cell for AppProtocol {
             Value::Address(_) => None,
         };
         *self = app.ok_or(WrongValue::NotAnApp)?;
-        Ok(Stored::AsGiven)
-    }
-}
-
-/// Empty text is `None`, which costs no allocation.
-pub(super) type Text = Option<Box<str>>;
-
-impl Cell for Text {
-    const KIND: Kind = Kind::Text;
-    const ZERO: Self = None;
-
-    #[inline]
-    fn value(&self) -> Value<'_> {
-        Value::Text(self.as_deref().unwrap_or_default())
-    }
-
-    fn store(&mut self, value: Value<'_>, _: Unit) -> Result<Stored, WrongValue> {
-        let Value::Text(text) = value else { return Err(WrongValue::NotText) };
-        *self = (!text.is_empty()).then(|| text.into());
         Ok(Stored::AsGiven)
     }
 }

@@ -2,6 +2,7 @@
 
 mod columns;
 mod decoding;
+mod features;
 mod flow_state;
 mod properties;
 mod time;

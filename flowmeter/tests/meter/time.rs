@@ -29,12 +29,12 @@ fn a_clock_that_is_set_back_keeps_flows_whole_and_expiring() {
     let mut bench = Bench::new();
     bench.packets(&[up(SYN).at(3600.0), down(SYN | ACK), up(ACK).at(0.5)]).silence_until(62);
     assert_eq!(shapes(&bench.flows()), [(40000, 2, 1)]);
-    let ticks = bench
+    let mut ticks = bench
         .events
         .iter()
         .filter_map(|event| if let Event::Tick(tick) = event { Some(tick) } else { None });
     assert!(ticks.clone().is_sorted_by_key(|tick| tick.steady));
-    assert_eq!(ticks.last().unwrap().unix, traffic::START_US / 1_000_000 + 62);
+    assert_eq!(ticks.next_back().unwrap().unix, traffic::START_US / 1_000_000 + 62);
 }
 
 #[test]
