@@ -29,9 +29,11 @@ pub enum Cause {
     #[error("is empty")]
     Empty,
     #[error(
-        "is not a capture (pcap, pcapng) or a flow file (CSV, JSON lines, Parquet) with known columns"
+        "is not a capture (pcap, pcapng) or a flow file (CSV, JSON lines, Parquet, Zeek, Argus) with known columns"
     )]
     UnknownFormat,
+    #[error("is not JSON lines; write one object a line, as `jq -c '.[]'` does for an array")]
+    NotJsonLines,
     #[error("holds no capture or flow file")]
     NothingInFolder,
     #[error("{0}")]
@@ -42,6 +44,14 @@ pub enum Cause {
     TooLong(u64),
     #[error("has {found} fields where the header has {expected}")]
     FieldCount { found: usize, expected: usize },
+    #[error("has a quotation mark that is never closed")]
+    OpenQuote,
+    #[error("begins a log with other fields; give each log as a file of its own")]
+    ChangedHeader,
+    #[error("lacks the field {0}")]
+    MissingField(&'static str),
+    #[error("{name} {value:?} {problem}")]
+    Field { name: &'static str, value: String, problem: String },
     #[error("has the column {0} twice")]
     RepeatedColumn(Column),
     #[error("has the column {0}, which the first line lacks")]

@@ -8,11 +8,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::error::{Cause, Fault};
-use crate::read::{CaptureReader, CsvReader, FlowReader, JsonReader, ParquetReader, Stream};
+use crate::read::{CaptureReader, FlowReader, ParquetReader, Stream, TableReader};
 
 pub(crate) const STANDARD_INPUT: &str = "-";
-/// Enough for a header line and any title above it.
-const SNIFFED_BYTES: u64 = 1 << 16;
+/// Enough for any magic number.
+const SNIFFED_BYTES: u64 = 4;
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const PARQUET_MAGIC: &[u8] = b"PAR1";
 
@@ -77,15 +77,7 @@ impl Input {
 
 fn open_text(bytes: Stream) -> Result<Box<dyn FlowReader>, Fault> {
     let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    let text = Sniffed::new(Box::new(decoder))?;
-    match text.head.trim_ascii_start().first() {
-        None => Err(Cause::Empty.into()),
-        Some(b'{') => Ok(Box::new(JsonReader::new(text.into_stream())?)),
-        Some(_) => {
-            let delimiter = CsvReader::delimiter(&text.head).ok_or(Cause::UnknownFormat)?;
-            Ok(Box::new(CsvReader::new(text.into_stream(), delimiter)?))
-        }
-    }
+    Ok(Box::new(TableReader::new(Box::new(decoder))?))
 }
 
 /// Parquet is read from its end, so a stream has to become a file first.

@@ -228,7 +228,12 @@ impl Source {
         {
             let entry = entry.map_err(|error| Cause::Io(error.into()).in_file(folder))?;
             match entry.file_type().is_file().then(|| self.add_file(entry.path())) {
-                Some(Err(error @ Error { cause: Cause::UnknownFormat | Cause::Empty, .. })) => {
+                Some(Err(
+                    error @ Error {
+                        cause: Cause::UnknownFormat | Cause::NotJsonLines | Cause::Empty,
+                        ..
+                    },
+                )) => {
                     self.report.warnings.push(format!("skipped {error}"));
                 }
                 outcome => outcome.unwrap_or(Ok(()))?,

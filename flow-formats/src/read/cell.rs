@@ -1,21 +1,29 @@
 //! Stores a file's cells in a flow, and counts those that needed repair.
 
+use std::borrow::Cow;
+
 use flowmeter::{Column, Flow, Kind, Stored, Unit, Value, WrongValue};
 
 use crate::error::Cause;
+use crate::spreadsheet;
 
 const SHOWN_CHARACTERS: usize = 40;
 /// As pandas, R, SQL and spreadsheets write a missing number.
 const BLANKS: [&str; 7] = ["", "-", "null", "none", "na", "n/a", "#n/a"];
+const REPAIRED: &str = "amounts were blank, negative, infinite or too large, and were read as 0 or the largest possible";
 
 #[derive(Default)]
 pub(super) struct Cells {
-    /// A file that does not separate fields with commas may use them as decimal points.
-    pub may_have_decimal_commas: bool,
-    repaired: u64,
+    csv_delimiter: Option<u8>,
+    /// How often each remark applied.
+    remarks: Vec<(&'static str, u64)>,
 }
 
 impl Cells {
+    pub fn of_csv(csv_delimiter: Option<u8>) -> Self {
+        Self { csv_delimiter, remarks: Vec::new() }
+    }
+
     #[inline]
     pub fn store(
         &mut self,
@@ -24,7 +32,8 @@ impl Cells {
         value: Value<'_>,
     ) -> Result<(), Cause> {
         match flow.set(column, value) {
-            Ok(stored) => self.repaired += u64::from(stored == Stored::Repaired),
+            Ok(Stored::AsGiven) => {}
+            Ok(Stored::Repaired) => self.count(REPAIRED),
             Err(problem) => return Err(wrong_value(column, value, problem)),
         }
         Ok(())
@@ -48,63 +57,88 @@ impl Cells {
     pub fn store_blank(&mut self, column: Column) -> Result<(), Cause> {
         match column.unit() {
             Unit::Time | Unit::Address => return Err(Cause::Blank(column)),
-            unit => self.repaired += u64::from(unit.is_amount()),
+            unit if unit.is_amount() => self.count(REPAIRED),
+            _ => {}
         }
         Ok(())
     }
 
-    fn store_spelled(&mut self, flow: &mut Flow, column: Column, text: &str) -> Result<(), Cause> {
-        if column.kind() == Kind::Text {
-            return self.store(flow, column, Value::Text(text));
-        }
-        if BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(text)) {
-            return self.store_blank(column);
-        }
-        let is_number = matches!(column.kind(), Kind::Integer | Kind::Real);
-        let with_point =
-            (self.may_have_decimal_commas && text.contains(',')).then(|| text.replace(',', "."));
-        let number = with_point.as_deref().unwrap_or(text);
-        if !is_number {
-            return self.store(flow, column, Value::Text(number));
-        }
-        if column.unit() == Unit::Time && has_lost_digits(number) {
-            return Err(Cause::Rounded { column, value: shorten(text) });
-        }
-        if column.kind() == Kind::Integer
-            && !column.unit().is_divisible()
-            && has_thousands_point(number)
-        {
-            return Err(wrong_value(column, Value::Text(text), WrongValue::NotWhole));
-        }
-        self.store(flow, column, fast_float2::parse(number).map_or(Value::Text(text), Value::Real))
+    /// `None` if the cell is blank.
+    #[inline]
+    pub fn number(&self, text: &[u8]) -> Result<Option<f64>, WrongValue> {
+        fast_float2::parse(self.with_decimal_point(text))
+            .map(Some)
+            .or_else(|_| if is_blank(text) { Ok(None) } else { Err(WrongValue::NotANumber) })
     }
 
-    pub fn warning(&self) -> Option<String> {
-        (self.repaired > 0).then(|| {
-            format!("{} amounts were blank, negative, infinite or too large, and were read as 0 or the largest possible", self.repaired)
-        })
+    fn store_spelled(&mut self, flow: &mut Flow, column: Column, text: &str) -> Result<(), Cause> {
+        let number = match column.kind() {
+            Kind::Text if self.csv_delimiter.is_some() => {
+                return self.store(flow, column, Value::Text(spreadsheet::unguard(text)));
+            }
+            Kind::Text => return self.store(flow, column, Value::Text(text)),
+            _ if is_blank(text.as_bytes()) => return self.store_blank(column),
+            _ => self.with_decimal_point(text.as_bytes()),
+        };
+        let value = match column.kind() {
+            Kind::Address | Kind::App => Value::Text(str::from_utf8(&number).unwrap_or(text)),
+            _ if column.unit() == Unit::Time && has_lost_digits(&number) => {
+                return Err(Cause::Rounded { column, value: shorten(text) });
+            }
+            Kind::Integer if !column.unit().is_divisible() && has_thousands_point(&number) => {
+                return Err(wrong_value(column, Value::Text(text), WrongValue::NotWhole));
+            }
+            _ => fast_float2::parse(&number).map_or(Value::Text(text), Value::Real),
+        };
+        self.store(flow, column, value)
+    }
+
+    /// A file that does not separate fields with commas may use them as decimal points.
+    #[inline]
+    fn with_decimal_point<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
+        match self.csv_delimiter.is_some_and(|delimiter| delimiter != b',') && text.contains(&b',')
+        {
+            true => text.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect(),
+            false => text.into(),
+        }
+    }
+
+    /// Counts something that the user should know of. The remark follows the count in a warning.
+    pub fn count(&mut self, remark: &'static str) {
+        match self.remarks.iter_mut().find(|(known, _)| *known == remark) {
+            Some((_, count)) => *count += 1,
+            None => self.remarks.push((remark, 1)),
+        }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.remarks.iter().map(|(remark, count)| format!("{count} {remark}"))
     }
 }
 
 /// Nearly every cell is a few digits.
 #[inline]
-fn plain_integer(text: &[u8]) -> Option<u64> {
+pub(super) fn plain_integer(text: &[u8]) -> Option<u64> {
     let digits = Some(text).filter(|text| (1..=18).contains(&text.len()))?;
     digits.iter().try_fold(0, |number, digit| {
         digit.is_ascii_digit().then(|| number * 10 + u64::from(digit - b'0'))
     })
 }
 
+fn is_blank(text: &[u8]) -> bool {
+    BLANKS.iter().any(|blank| blank.as_bytes().eq_ignore_ascii_case(text))
+}
+
 /// Spreadsheets save 1518611292443 as `1.51861E+12`, which is twenty minutes earlier.
-fn has_lost_digits(number: &str) -> bool {
-    number.split_once(['e', 'E']).is_some_and(|(digits, _)| digits.len() < 10)
+pub(super) fn has_lost_digits(number: &[u8]) -> bool {
+    let exponent = number.iter().take(10).position(|byte| matches!(byte, b'e' | b'E'));
+    exponent.is_some() && number[0].is_ascii_digit()
 }
 
 /// `52.000` is fifty-two to some and fifty-two thousand to others.
-fn has_thousands_point(number: &str) -> bool {
-    number.split_once('.').is_some_and(|(whole, fraction)| {
-        whole != "0" && (1..=3).contains(&whole.len()) && fraction.len() == 3
-    })
+fn has_thousands_point(number: &[u8]) -> bool {
+    let Some([whole @ .., b'.']) = number.get(..number.len().wrapping_sub(3)) else { return false };
+    whole != b"0" && (1..=3).contains(&whole.len())
 }
 
 #[cold]
@@ -116,6 +150,6 @@ fn wrong_value(column: Column, value: Value<'_>, problem: WrongValue) -> Cause {
     Cause::Value { column, value, problem }
 }
 
-fn shorten(text: &str) -> String {
+pub(super) fn shorten(text: &str) -> String {
     text.chars().take(SHOWN_CHARACTERS).collect()
 }

@@ -1,7 +1,10 @@
-//! Matches the names in a file with our columns.
+//! Files that name our own columns, in any order.
 
-use flowmeter::{Column, Columns};
+use flowmeter::{Column, Columns, Flow};
 
+use super::record::Record;
+use super::rows::is_same_name;
+use super::table::Layout;
 use crate::error::Cause;
 
 /// With fewer known names than this, a file is about something else.
@@ -11,36 +14,67 @@ const MIN_KNOWN_COLUMNS: usize = 3;
 pub(super) struct Header {
     /// By position in the file.
     pub fields: Vec<Option<Column>>,
-    pub columns: Columns,
+    columns: Columns,
     unknown: Vec<String>,
 }
 
 impl Header {
-    pub fn new<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Result<Self, Cause> {
-        let (mut header, mut repeated) = (Self::default(), None);
-        for name in names {
-            let name = name.as_ref().trim();
-            let column = column_named(name);
-            match column {
-                Some(column) if header.columns.contains(column) => repeated = Some(column),
-                Some(column) => header.columns = header.columns.with(column),
-                None if name.is_empty() => {}
-                None => header.unknown.push(name.to_owned()),
-            }
-            header.fields.push(column);
-        }
-        match repeated {
-            _ if header.columns.len() < MIN_KNOWN_COLUMNS => Err(Cause::UnknownFormat),
-            Some(column) => Err(Cause::RepeatedColumn(column)),
-            None => Ok(header),
-        }
+    pub fn recognises(names: &[String]) -> bool {
+        names.iter().filter_map(|name| column_named(name)).collect::<Columns>().len()
+            >= MIN_KNOWN_COLUMNS
     }
 
-    pub fn warning(&self) -> Option<String> {
+    pub fn new(names: &[String]) -> Result<Self, Cause> {
+        if !Self::recognises(names) {
+            return Err(Cause::UnknownFormat);
+        }
+        let mut header = Self::default();
+        for name in names {
+            match header.add(name) {
+                Some(column) if header.columns.contains(column) => {
+                    return Err(Cause::RepeatedColumn(column));
+                }
+                Some(column) => header.columns = header.columns.with(column),
+                None => {}
+            }
+        }
+        Ok(header)
+    }
+
+    fn add(&mut self, name: &str) -> Option<Column> {
+        let column = column_named(name);
+        self.fields.push(column);
+        if column.is_none() && !name.is_empty() {
+            self.unknown.push(name.to_owned());
+        }
+        column
+    }
+}
+
+impl Layout for Header {
+    fn columns(&self) -> Columns {
+        self.columns
+    }
+
+    fn fill(&mut self, flow: &mut Flow, record: &mut Record<'_>) -> Result<bool, Cause> {
+        for name in &record.rows.names()[self.fields.len()..] {
+            if let Some(column) = self.add(name) {
+                return Err(Cause::LateColumn(column));
+            }
+        }
+        for (position, column) in self.fields.iter().enumerate() {
+            if let Some(column) = *column {
+                record.cells.store_text(flow, column, record.rows.row().field(position))?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn warning(&self) -> Option<String> {
         (!self.unknown.is_empty()).then(|| format!("unknown columns left out: {:?}", self.unknown))
     }
 }
 
-pub(super) fn column_named(name: &str) -> Option<Column> {
-    Column::named(name).or_else(|| Column::named(&name.trim().replace([' ', '-'], "_")))
+fn column_named(name: &str) -> Option<Column> {
+    Column::ALL.iter().copied().find(|column| is_same_name(column.name(), name.trim()))
 }

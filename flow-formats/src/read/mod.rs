@@ -1,26 +1,27 @@
 //! One reader for each format.
 
+mod argus;
 mod capture;
 mod cell;
-mod csv;
 mod header;
-mod json;
+mod label;
 mod parquet;
+mod record;
+mod rows;
+mod table;
+mod transport;
+mod zeek;
 
 use std::io::Read;
 
 use flowmeter::{Columns, Flow, Origin};
 
 pub(crate) use self::capture::CaptureReader;
-pub(crate) use self::csv::CsvReader;
-pub(crate) use self::json::JsonReader;
 pub(crate) use self::parquet::ParquetReader;
+pub(crate) use self::table::TableReader;
 use crate::error::Fault;
 
 pub(crate) type Stream = Box<dyn Read + Send>;
-
-/// A real row is a few hundred bytes.
-const MAX_LINE_BYTES: u64 = 1 << 20;
 
 pub(crate) trait FlowReader: Send {
     /// The columns that this file fills.

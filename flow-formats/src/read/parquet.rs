@@ -15,6 +15,7 @@ use parquet::schema::types::ColumnDescPtr;
 use super::FlowReader;
 use super::cell::Cells;
 use super::header::Header;
+use super::table::Layout;
 use crate::error::{Cause, Fault, Place};
 use crate::{ORIGIN_KEY, SCHEMA_VERSION, SCHEMA_VERSION_KEY};
 
@@ -59,9 +60,8 @@ impl ParquetReader {
         }
         let origin =
             stated(ORIGIN_KEY).and_then(|origin| serde_json::from_value(origin.into()).ok());
-        let header = Header::new(
-            metadata.schema_descr().columns().iter().map(|column| column.path().string()),
-        )?;
+        let names = metadata.schema_descr().columns().iter().map(|column| column.path().string());
+        let header = Header::new(&Vec::from_iter(names))?;
         Ok(Self {
             file,
             header,
@@ -109,7 +109,7 @@ impl ParquetReader {
 
 impl FlowReader for ParquetReader {
     fn columns(&self) -> Columns {
-        self.header.columns
+        self.header.columns()
     }
 
     fn origin(&self) -> Option<Origin> {
@@ -124,7 +124,7 @@ impl FlowReader for ParquetReader {
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.header.warning().into_iter().chain(self.cells.warning()).collect()
+        self.header.warning().into_iter().chain(self.cells.warnings()).collect()
     }
 }
 

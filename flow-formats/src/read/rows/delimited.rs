@@ -1,0 +1,165 @@
+//! CSV, as programs write it and as spreadsheets save it, and Zeek's tab-separated logs.
+
+use csv_core::{ReadFieldResult, ReaderBuilder};
+use memchr::{memchr, memmem};
+
+use super::Row;
+use super::lines::Lines;
+use crate::error::Cause;
+
+const DELIMITERS: &[u8] = b",;\t|";
+const ZEEK_HEADER: &[u8] = b"#fields";
+/// Labelling scripts append their columns to a Zeek log with these, where a tab belongs.
+const LABEL_DELIMITER: &[u8] = b"   ";
+
+pub(super) struct Delimited {
+    delimiter: u8,
+    style: Style,
+    /// Scratch space: where the line's delimiters are.
+    cuts: Vec<u32>,
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is one a file")]
+enum Style {
+    Csv(csv_core::Reader),
+    Zeek { has_appended_labels: bool },
+}
+
+impl Delimited {
+    /// The syntax and the names of a file that has this line as its header.
+    pub fn of_header(line: &[u8], is_header: fn(&[String]) -> bool) -> Option<(Self, Vec<String>)> {
+        if let Some([delimiter, line @ ..]) = line.trim_ascii_start().strip_prefix(ZEEK_HEADER) {
+            let has_appended_labels = memmem::find(line.trim_ascii(), LABEL_DELIMITER).is_some();
+            let mut syntax = Self::new(*delimiter, Style::Zeek { has_appended_labels });
+            let names = syntax.names(line);
+            return Some((syntax, names));
+        }
+        DELIMITERS.iter().filter(|delimiter| line.contains(delimiter)).find_map(|&delimiter| {
+            let quoted = ReaderBuilder::new().delimiter(delimiter).build();
+            let mut syntax = Self::new(delimiter, Style::Csv(quoted));
+            let names = syntax.names(line);
+            is_header(&names).then_some((syntax, names))
+        })
+    }
+
+    fn new(delimiter: u8, style: Style) -> Self {
+        Self { delimiter, style, cuts: Vec::new() }
+    }
+
+    pub fn csv_delimiter(&self) -> Option<u8> {
+        matches!(self.style, Style::Csv(_)).then_some(self.delimiter)
+    }
+
+    /// Finds the fields of the line in `row`. False if it is no row of data.
+    #[inline]
+    pub fn split(
+        &mut self,
+        row: &mut Row,
+        names: &[String],
+        lines: &mut Lines,
+    ) -> Result<bool, Cause> {
+        if matches!(self.style, Style::Zeek { .. }) && row.bytes.trim_ascii_start()[0] == b'#' {
+            return match Self::of_header(&row.bytes, |_| false) {
+                Some((_, again)) if again != names => Err(Cause::ChangedHeader),
+                _ => Ok(false),
+            };
+        }
+        self.find_fields(row, |bytes| lines.append(bytes))?;
+        let is_blank = |field: &[u8]| field.trim_ascii().is_empty();
+        // Files joined with `cat` have the header again, and perhaps a byte order mark before it.
+        let is_name =
+            |(field, name): (&[u8], &String)| field.trim_ascii().ends_with(name.as_bytes());
+        let (found, expected) = (row.fields.len(), names.len());
+        if row.iter().all(is_blank) || (found >= expected && row.iter().zip(names).all(is_name)) {
+            Ok(false)
+        } else if found < expected || (found > expected && !row.iter().skip(expected).all(is_blank))
+        {
+            Err(Cause::FieldCount { found, expected })
+        } else {
+            Ok(true)
+        }
+    }
+
+    fn names(&mut self, line: &[u8]) -> Vec<String> {
+        let mut row = Row { bytes: line.to_vec(), fields: Vec::new() };
+        if self.find_fields(&mut row, |_| Ok(false)).is_err() {
+            return Vec::new();
+        }
+        let mut names: Vec<_> =
+            row.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned()).collect();
+        while names.pop_if(|last| last.is_empty()).is_some() {}
+        names
+    }
+
+    #[inline]
+    fn find_fields(
+        &mut self,
+        row: &mut Row,
+        append_line: impl FnMut(&mut Vec<u8>) -> Result<bool, Cause>,
+    ) -> Result<(), Cause> {
+        row.fields.clear();
+        match &mut self.style {
+            Style::Csv(parser) if memchr(b'"', &row.bytes).is_some() => {
+                return split_quoted(parser, row, append_line);
+            }
+            _ => self.split_plain(row),
+        }
+        if matches!(self.style, Style::Zeek { has_appended_labels: true }) {
+            split_appended_labels(row);
+        }
+        Ok(())
+    }
+
+    /// Fields are too short for a search, and their lengths too varied for a branch.
+    #[inline]
+    fn split_plain(&mut self, row: &mut Row) {
+        row.bytes.pop_if(|last| matches!(last, b'\r' | b'\n'));
+        row.bytes.push(self.delimiter);
+        self.cuts.resize(self.cuts.len().max(row.bytes.len()), 0);
+        let (cuts, delimiter, mut count) = (&mut self.cuts[..], self.delimiter, 0);
+        for (position, &byte) in row.bytes.iter().enumerate() {
+            cuts[count] = position as u32;
+            count += usize::from(byte == delimiter);
+        }
+        let mut start = 0;
+        row.fields
+            .extend(cuts[..count].iter().map(|&end| std::mem::replace(&mut start, end + 1)..end));
+    }
+}
+
+/// A quoted field may go on over several lines.
+fn split_quoted(
+    parser: &mut csv_core::Reader,
+    row: &mut Row,
+    mut append_line: impl FnMut(&mut Vec<u8>) -> Result<bool, Cause>,
+) -> Result<(), Cause> {
+    let mut line = std::mem::take(&mut row.bytes);
+    let (mut read, mut start, mut end) = (0, 0, 0);
+    parser.reset();
+    loop {
+        if read == line.len() && !append_line(&mut line)? {
+            return Err(Cause::OpenQuote);
+        } else if !matches!(line.last(), Some(b'\r' | b'\n')) {
+            line.push(b'\n');
+        }
+        row.bytes.resize(line.len(), 0);
+        let (result, consumed, written) = parser.read_field(&line[read..], &mut row.bytes[end..]);
+        (read, end) = (read + consumed, end + written);
+        if let ReadFieldResult::Field { record_end } = result {
+            row.fields.push(std::mem::replace(&mut start, end as u32)..end as u32);
+            if record_end {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn split_appended_labels(row: &mut Row) {
+    let Some(last) = row.fields.pop() else { return };
+    let mut start = last.start;
+    for cut in memmem::find_iter(&row.bytes[start as usize..last.end as usize], LABEL_DELIMITER) {
+        let end = last.start + cut as u32;
+        row.fields.push(std::mem::replace(&mut start, end + LABEL_DELIMITER.len() as u32)..end);
+    }
+    row.fields.push(start..last.end);
+}

@@ -1,0 +1,83 @@
+//! Text files of flows: the rows of any syntax, read by the layout that their names call for.
+
+use flowmeter::{Columns, Flow, Origin};
+
+use super::cell::Cells;
+use super::header::Header;
+use super::record::Record;
+use super::rows::Rows;
+use super::{FlowReader, Stream, argus, zeek};
+use crate::error::{Cause, Fault};
+
+/// What the fields of a table mean.
+pub(super) trait Layout: Send {
+    fn columns(&self) -> Columns;
+
+    fn origin(&self) -> Option<Origin> {
+        None
+    }
+
+    /// False if the row is no flow, and has been counted.
+    fn fill(&mut self, flow: &mut Flow, record: &mut Record<'_>) -> Result<bool, Cause>;
+
+    fn warning(&self) -> Option<String> {
+        None
+    }
+}
+
+pub(crate) struct TableReader {
+    rows: Rows,
+    layout: Box<dyn Layout>,
+    cells: Cells,
+}
+
+impl TableReader {
+    pub fn new(text: Stream) -> Result<Self, Fault> {
+        let mut rows = Rows::new(text, |names| {
+            zeek::is_log(names) || argus::is_header(names) || Header::recognises(names)
+        })?;
+        let layout = layout(&mut rows).map_err(|cause| match cause {
+            Cause::UnknownFormat => cause.into(),
+            _ => cause.at(rows.place()),
+        })?;
+        Ok(Self { cells: Cells::of_csv(rows.csv_delimiter()), rows, layout })
+    }
+
+    fn read_flow(&mut self) -> Result<Option<Flow>, Cause> {
+        while self.rows.advance()? {
+            let mut flow = Flow::default();
+            if self.layout.fill(&mut flow, &mut Record::new(&self.rows, &mut self.cells))? {
+                return Ok(Some(flow));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn layout(rows: &mut Rows) -> Result<Box<dyn Layout>, Cause> {
+    Ok(if zeek::is_log(rows.names()) {
+        Box::new(zeek::Conn::new(rows)?)
+    } else if argus::is_header(rows.names()) {
+        Box::new(argus::Binetflow::new(rows)?)
+    } else {
+        Box::new(Header::new(rows.names())?)
+    })
+}
+
+impl FlowReader for TableReader {
+    fn columns(&self) -> Columns {
+        self.layout.columns()
+    }
+
+    fn origin(&self) -> Option<Origin> {
+        self.layout.origin()
+    }
+
+    fn next_flow(&mut self) -> Result<Option<Flow>, Fault> {
+        self.read_flow().map_err(|cause| cause.at(self.rows.place()))
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.layout.warning().into_iter().chain(self.cells.warnings()).collect()
+    }
+}
