@@ -1,1 +1,18 @@
+//! Scores in, a few alerts out. No I/O and no clock.
+//!
+//! A [`Tracker`] adds up flagged flows by host, and tells of incidents rather than flows. A
+//! [`Calibrator`] finds the threshold at which it would send a given number of false alerts.
 
+mod alert;
+mod budget;
+mod calibrator;
+mod evidence;
+mod home;
+mod incident;
+mod reasons;
+mod tracker;
+
+pub use alert::{Activity, Alert, Direction, IncidentReport, Severity, Stage};
+pub use calibrator::Calibrator;
+pub use home::Home;
+pub use tracker::{Counters, Tracker};

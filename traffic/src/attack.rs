@@ -38,12 +38,16 @@ impl Attack {
         let client = self.host();
         let call = |time, server, port| Call { time, client, server, port };
         let neighbour = |number: usize| Ipv4Addr::new(10, 1, 0, (number * 37 % 254 + 1) as u8);
-        let is_present = |address| (office::desk(0)..office::desk(office::DESKS)).contains(&address);
+        let is_present =
+            |address| (office::desk(0)..office::desk(office::DESKS)).contains(&address);
         match self {
             Self::Scan => {
                 for (number, port) in (0..3 * 254).zip([22, 445, 3389].into_iter().cycle()) {
                     let target = neighbour(number / 3);
-                    wire.probe(call(start + number as f64 / 76.0, target, port), is_present(target));
+                    wire.probe(
+                        call(start + number as f64 / 76.0, target, port),
+                        is_present(target),
+                    );
                 }
             }
             Self::SlowScan => {
@@ -54,17 +58,37 @@ impl Attack {
             Self::Beacon => {
                 for time in wire.beats(60.0, 0.2, start, end) {
                     let (up, down) = (wire.around(500.0, 1.1), wire.around(300.0, 1.1));
-                    wire.tls(call(time, CONTROLLER, 443), office::browser(client), "cdn.updates.example", up, down);
+                    wire.tls(
+                        call(time, CONTROLLER, 443),
+                        office::browser(client),
+                        "cdn.updates.example",
+                        up,
+                        down,
+                    );
                 }
             }
             Self::DnsTunnel => {
                 for time in wire.arrivals(20.0, start, end) {
-                    let data: String = std::iter::repeat_with(|| wire.rng.digit(32)).take(50).collect();
-                    wire.dns(call(time, RESOLVER, 53), &format!("{data}.t.updates.example"), message::TXT, CONTROLLER);
+                    let data: String =
+                        std::iter::repeat_with(|| wire.rng.digit(32)).take(50).collect();
+                    wire.dns(
+                        call(time, RESOLVER, 53),
+                        &format!("{data}.t.updates.example"),
+                        message::TXT,
+                        CONTROLLER,
+                    );
                 }
             }
-            Self::Upload => wire.tls(call(start, CONTROLLER, 443), office::browser(client), "files.drop.example", 5e7, 500.0),
-            Self::SshGuessing => (0..60).for_each(|guess| office::ssh(wire, call(start + 3.0 * f64::from(guess), BUILDS, 22), 0)),
+            Self::Upload => wire.tls(
+                call(start, CONTROLLER, 443),
+                office::browser(client),
+                "files.drop.example",
+                5e7,
+                500.0,
+            ),
+            Self::SshGuessing => (0..60).for_each(|guess| {
+                office::ssh(wire, call(start + 3.0 * f64::from(guess), BUILDS, 22), 0)
+            }),
             Self::NewPeer => office::share_file(wire, call(start, office::desk(0), 445)),
             Self::OddTlsClient => {
                 for time in wire.arrivals(600.0, start, end) {

@@ -28,7 +28,8 @@ impl<W: Write> PcapWriter<W> {
     }
 
     fn write_start(&mut self, time_us: u64, frame: &[u8], captured: usize) -> io::Result<()> {
-        let header = [time_us / 1_000_000, time_us % 1_000_000, captured as u64, frame.len() as u64];
+        let header =
+            [time_us / 1_000_000, time_us % 1_000_000, captured as u64, frame.len() as u64];
         self.0.write_all(header.map(|field| (field as u32).to_le_bytes()).as_flattened())?;
         self.0.write_all(&frame[..captured])
     }

@@ -30,7 +30,8 @@ fn sized(content: &[u8]) -> Vec<u8> {
 }
 
 fn question(name: &str, kind: u16) -> Vec<u8> {
-    let labels = name.split('.').flat_map(|label| std::iter::once(label.len() as u8).chain(label.bytes()));
+    let labels =
+        name.split('.').flat_map(|label| std::iter::once(label.len() as u8).chain(label.bytes()));
     labels.chain([0]).chain(numbers(&[kind, 1])).collect()
 }
 
@@ -56,5 +57,9 @@ pub fn client_hello(rng: &mut Rng, client: Client, server_name: &str) -> Vec<u8>
 }
 
 pub fn server_hello(rng: &mut Rng, client: Client) -> Vec<u8> {
-    tls_handshake(rng, 2, &[numbers(&client[..1]), vec![0], sized(&numbers(&[43, 2, 0x0304]))].concat())
+    tls_handshake(
+        rng,
+        2,
+        &[numbers(&client[..1]), vec![0], sized(&numbers(&[43, 2, 0x0304]))].concat(),
+    )
 }

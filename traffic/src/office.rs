@@ -36,7 +36,8 @@ pub fn work(wire: &mut Wire, seconds: f64) {
             wire.tls(call(time, MAIL, 993), MAIL_CLIENT, "mail.office.example", up, down);
         }
         for time in wire.beats(1024.0, 0.01, 0.0, seconds) {
-            let [request, reply] = [0x23, 0x24].map(|mode| [vec![mode], vec![0; 39], message::noise(&mut wire.rng, 8)].concat());
+            let [request, reply] = [0x23, 0x24]
+                .map(|mode| [vec![mode], vec![0; 39], message::noise(&mut wire.rng, 8)].concat());
             wire.udp(call(time, RESOLVER, 123), request, reply);
         }
         for time in wire.arrivals(900.0, 0.0, seconds) {
@@ -63,7 +64,11 @@ pub fn share_file(wire: &mut Wire, call: Call) {
 
 pub fn ssh(wire: &mut Wire, call: Call, commands: usize) {
     let banner = b"SSH-2.0-OpenSSH_9.6\r\n".to_vec();
-    let mut turns = vec![Turn::Up(banner.clone(), 1500), Turn::Down(banner, 1800), Turn::Pause(wire.around(2.0, 1.2))];
+    let mut turns = vec![
+        Turn::Up(banner.clone(), 1500),
+        Turn::Down(banner, 1800),
+        Turn::Pause(wire.around(2.0, 1.2)),
+    ];
     for _ in 0..commands {
         let (answer, pause) = (wire.around(300.0, 3.0) as usize, wire.around(2.0, 2.0).min(40.0));
         turns.extend([Turn::Up(vec![], 100), Turn::Down(vec![], answer), Turn::Pause(pause)]);

@@ -22,7 +22,8 @@ pub struct Scenario {
 
 impl Scenario {
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        let (mut wire, seconds) = (Wire { rng: Rng::with_seed(self.seed), packets: Vec::new() }, self.hours * 3600.0);
+        let (mut wire, seconds) =
+            (Wire { rng: Rng::with_seed(self.seed), packets: Vec::new() }, self.hours * 3600.0);
         office::work(&mut wire, seconds);
         for attack in &self.attacks {
             attack.run(&mut wire, seconds / 4.0, seconds);

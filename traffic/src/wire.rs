@@ -58,7 +58,11 @@ impl Wire {
 
     pub fn dns(&mut self, call: Call, name: &str, kind: u16, answer: Ipv4Addr) {
         let (id, ttl) = (self.rng.u16(..), self.rng.u16(20..3600));
-        self.udp(call, message::dns_query(id, name, kind), message::dns_answer(id, name, kind, ttl, answer));
+        self.udp(
+            call,
+            message::dns_query(id, name, kind),
+            message::dns_answer(id, name, kind, ttl, answer),
+        );
     }
 
     /// A SYN that meets a closed port, or nothing.
@@ -66,7 +70,10 @@ impl Wire {
         let ([client, server], sequence) = (self.ends(call), self.rng.u32(..));
         self.send(Packet::tcp(client, server, SYN).seq(sequence), call.time);
         if is_refused {
-            self.send(Packet::tcp(server, client, RST | ACK).ack(sequence.wrapping_add(1)), call.time + 0.001);
+            self.send(
+                Packet::tcp(server, client, RST | ACK).ack(sequence.wrapping_add(1)),
+                call.time + 0.001,
+            );
         }
     }
 
@@ -74,11 +81,21 @@ impl Wire {
         let hello = Turn::Up(message::client_hello(&mut self.rng, client, name), 0);
         let answer = Turn::Down(message::server_hello(&mut self.rng, client), 2500);
         let pause = Turn::Pause(self.around(0.5, 4.0).min(50.0));
-        self.tcp(call, [hello, answer, Turn::Up(vec![], up as usize), Turn::Down(vec![], down as usize), pause]);
+        self.tcp(
+            call,
+            [
+                hello,
+                answer,
+                Turn::Up(vec![], up as usize),
+                Turn::Down(vec![], down as usize),
+                pause,
+            ],
+        );
     }
 
     pub fn tcp(&mut self, call: Call, turns: impl IntoIterator<Item = Turn>) {
-        let (ends, next, delay) = (self.ends(call), [self.rng.u32(..), self.rng.u32(..)], self.delay(call));
+        let (ends, next, delay) =
+            (self.ends(call), [self.rng.u32(..), self.rng.u32(..)], self.delay(call));
         let mut session = Session { wire: self, ends, next, delay, time: call.time };
         session.signal([(0, SYN), (1, SYN | ACK), (0, ACK)]);
         for turn in turns {
@@ -92,7 +109,10 @@ impl Wire {
     }
 
     fn ends(&mut self, call: Call) -> [SocketAddrV4; 2] {
-        [SocketAddrV4::new(call.client, self.rng.u16(32768..61000)), SocketAddrV4::new(call.server, call.port)]
+        [
+            SocketAddrV4::new(call.client, self.rng.u16(32768..61000)),
+            SocketAddrV4::new(call.server, call.port),
+        ]
     }
 
     fn delay(&mut self, call: Call) -> f64 {
@@ -125,7 +145,12 @@ impl Session<'_> {
         for count in 1.. {
             let length = filler.min(SEGMENT - bytes.len());
             filler -= length;
-            self.segment(side, if filler == 0 { PSH | ACK } else { ACK }, std::mem::take(&mut bytes), length);
+            self.segment(
+                side,
+                if filler == 0 { PSH | ACK } else { ACK },
+                std::mem::take(&mut bytes),
+                length,
+            );
             if filler == 0 || count % 8 == 0 {
                 self.time += self.delay / 2.0;
                 self.segment(1 - side, ACK, Vec::new(), 0);
@@ -138,7 +163,9 @@ impl Session<'_> {
 
     fn segment(&mut self, side: usize, flags: u8, bytes: Vec<u8>, filler: usize) {
         let length = (bytes.len() + filler) as u32 + u32::from(flags & (SYN | FIN) != 0);
-        let packet = Packet::tcp(self.ends[side], self.ends[1 - side], flags).payload(bytes).carrying(filler);
+        let packet = Packet::tcp(self.ends[side], self.ends[1 - side], flags)
+            .payload(bytes)
+            .carrying(filler);
         self.time += 0.000_05;
         self.wire.send(packet.seq(self.next[side]).ack(self.next[1 - side]), self.time);
         self.next[side] = self.next[side].wrapping_add(length);

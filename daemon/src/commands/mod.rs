@@ -1,12 +1,15 @@
 //! One module for each command.
 
+pub mod bench;
 pub mod flows;
+pub mod run;
+pub mod score;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use flow_formats::Report;
 
 /// Parses one of a library's enums by its own names.
-fn one_of<T: Copy + Send + Sync>(
+pub fn one_of<T: Copy + Send + Sync>(
     all: &'static [T],
     name: fn(T) -> &'static str,
 ) -> impl TypedValueParser<Value = T> {

@@ -1,0 +1,90 @@
+//! Follows the events, and writes each flow's row.
+
+use std::sync::Arc;
+
+use flowmeter::{Event, Flow, Opening, Tick};
+
+use crate::neighbourhood::Neighbourhoods;
+use crate::{Context, HostGraph, Inputs, Layout};
+
+/// Takes the events in order, through [`Self::handle`] or the three methods behind it.
+pub struct Features {
+    inputs: Arc<Inputs>,
+    layout: Layout,
+    graph: HostGraph,
+    neighbourhoods: Neighbourhoods,
+}
+
+impl Features {
+    pub fn new(inputs: Arc<Inputs>) -> Self {
+        let (layout, graph) = (inputs.layout(), HostGraph::new(inputs.horizons));
+        Self { inputs, layout, graph, neighbourhoods: Neighbourhoods::default() }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// For a record, writes its row and gives its context.
+    pub fn handle(&mut self, event: &Event, row: &mut [f32]) -> Option<Context> {
+        match event {
+            Event::Tick(tick) => self.tick(*tick),
+            Event::Opened(opening) => drop(self.open(opening)),
+            Event::Closed(flow) => return Some(self.close(flow, row)),
+        }
+        None
+    }
+
+    pub fn tick(&mut self, tick: Tick) {
+        self.graph.advance(tick.steady);
+        self.neighbourhoods.advance(tick.steady, self.inputs.horizons.window);
+    }
+
+    /// Gives the number of the source's flows in the window that went unanswered.
+    #[inline]
+    pub fn open(&mut self, opening: &Opening) -> u32 {
+        self.graph.open(opening)
+    }
+
+    /// Adds a record to the graph, and writes all of its row but the time.
+    #[inline]
+    pub fn close(&mut self, flow: &Flow, row: &mut [f32]) -> Context {
+        self.write_own(flow, row);
+        if self.inputs.neighbourhoods {
+            self.neighbourhoods.add(flow.dst, &row[self.layout.flow.clone()]);
+        }
+        let context = self.graph.close(flow);
+        self.write_surroundings(flow, &context, row);
+        context
+    }
+
+    /// Writes the row that a flow would have if it closed now, and changes nothing.
+    pub fn preview(&self, flow: &Flow, row: &mut [f32]) -> Context {
+        let context = self.graph.context(&flow.opening());
+        self.write_own(flow, row);
+        self.write_surroundings(flow, &context, row);
+        context
+    }
+
+    /// Flows and edges that were dropped before their time, because the graph was full.
+    pub fn forgotten_early(&self) -> u64 {
+        self.graph.forgotten_early() + self.neighbourhoods.forgotten_early
+    }
+
+    #[inline]
+    fn write_own(&self, flow: &Flow, row: &mut [f32]) {
+        row.iter_mut().zip(&self.inputs.flow).for_each(|(out, input)| *out = input.of(flow));
+    }
+
+    #[inline]
+    fn write_surroundings(&self, flow: &Flow, context: &Context, row: &mut [f32]) {
+        if self.inputs.neighbourhoods {
+            self.neighbourhoods.write_mean(flow.src, &mut row[self.layout.source_mean.clone()]);
+            self.neighbourhoods
+                .write_mean(flow.dst, &mut row[self.layout.destination_mean.clone()]);
+        }
+        if !self.inputs.views.is_empty() {
+            self.inputs.write_views(flow, context, &mut row[self.layout.views.clone()]);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! What is known against one host: counts and a few samples, however many flows there were.
+
+use std::net::IpAddr;
+
+use flowmeter::Flow;
+use hostgraph::{Context, Inputs, Levels, Scene, Scored, Service};
+
+use crate::evidence::Evidence;
+use crate::reasons::reasons;
+use crate::{Activity, Direction, IncidentReport, Severity, Stage};
+
+/// Of answered flows, and as many again of unanswered ones, so that a scan of every port cannot
+/// push out the one channel that works.
+const SAMPLES: usize = 3;
+/// The margins at which an incident becomes more severe.
+const SEVERITIES: [(f32, Severity); 2] = [(25.0, Severity::High), (8.0, Severity::Medium)];
+
+pub(crate) struct Incident {
+    since: u64,
+    /// On the steady clock.
+    pub last_flagged: u64,
+    pub evidence: Evidence,
+    peak_score: f32,
+    flagged_flows: u64,
+    /// The unanswered, then the answered.
+    samples: [Vec<Sample>; 2],
+    pub standing: Standing,
+    /// Whether a flow has come since the last alert.
+    pub has_news: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Standing {
+    /// Not enough evidence yet.
+    Suspected,
+    /// Enough, but others are worse.
+    HeldBack,
+    Reported {
+        margin: f32,
+    },
+}
+
+struct Sample {
+    direction: Direction,
+    flows: u64,
+    score: f32,
+    flow: Flow,
+    context: Context,
+}
+
+impl Incident {
+    pub fn new(since: u64) -> Self {
+        Self {
+            since,
+            last_flagged: 0,
+            evidence: Evidence::NONE,
+            peak_score: f32::MIN,
+            flagged_flows: 0,
+            samples: Default::default(),
+            standing: Standing::Suspected,
+            has_news: false,
+        }
+    }
+
+    pub fn add_evidence(&mut self, scored: &Scored, levels: &Levels, now: u64) {
+        self.evidence.add(levels.margin(scored.score));
+        self.peak_score = self.peak_score.max(scored.score);
+        self.flagged_flows += u64::from(!scored.is_early);
+        (self.last_flagged, self.has_news) = (now, true);
+    }
+
+    pub fn add_sample(&mut self, scored: &Scored, direction: Direction) {
+        let &Scored { ref flow, context, score, is_early } = scored;
+        let sample = |flows| Sample {
+            direction,
+            flows: flows + u64::from(!is_early),
+            score,
+            flow: flow.clone(),
+            context,
+        };
+        let samples = &mut self.samples[usize::from(flow.is_answered())];
+        let is_alike = |other: &&mut Sample| {
+            other.direction == direction && Service::from(&other.flow) == flow.into()
+        };
+        let bar = samples.get(SAMPLES - 1).map_or(f32::MIN, |least| least.score);
+        match samples.iter_mut().find(is_alike) {
+            Some(alike) if score > alike.score => *alike = sample(alike.flows),
+            Some(alike) => return alike.flows += u64::from(!is_early),
+            None if score <= bar => return,
+            None => {
+                samples.truncate(SAMPLES - 1);
+                samples.push(sample(0));
+            }
+        }
+        samples.sort_by(|one, other| other.score.total_cmp(&one.score));
+    }
+
+    /// How bad it is. Unlike the evidence, this does not grow just because it goes on.
+    pub fn margin(&self, levels: &Levels) -> f32 {
+        levels.margin(self.peak_score)
+    }
+
+    pub fn report(
+        &self,
+        host: IpAddr,
+        stage: Stage,
+        time: u64,
+        levels: &Levels,
+        inputs: &Inputs,
+    ) -> IncidentReport {
+        let mut samples = Vec::from_iter(self.samples.iter().flatten());
+        samples.sort_by(|one, other| other.score.total_cmp(&one.score));
+        let reached = SEVERITIES.into_iter().find(|&(margin, _)| self.margin(levels) >= margin);
+        IncidentReport {
+            time,
+            stage,
+            id: format!("{host}@{}", self.since),
+            host,
+            since: self.since,
+            severity: reached.map_or(Severity::Low, |(_, severity)| severity),
+            score: self.peak_score,
+            flagged_flows: self.flagged_flows,
+            activities: samples.into_iter().map(|sample| sample.activity(inputs)).collect(),
+        }
+    }
+}
+
+impl Sample {
+    fn activity(&self, inputs: &Inputs) -> Activity {
+        let Self { direction, flows, flow, context, .. } = self;
+        Activity {
+            direction: *direction,
+            service: flow.into(),
+            peer: if *direction == Direction::Outbound { flow.dst } else { flow.src },
+            flows: *flows,
+            reasons: reasons(&Scene::new(flow, context, &inputs.baseline), inputs.horizons),
+            server_name: flow.server_name.as_deref().map(str::to_owned),
+            community_id: flow.compute_community_id().to_string(),
+        }
+    }
+}

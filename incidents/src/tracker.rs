@@ -1,0 +1,210 @@
+//! Decides when an incident opens, grows worse and closes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use flowmeter::Tick;
+use hostgraph::{Inputs, Levels, Outcome, Scored};
+use serde::Serialize;
+
+use crate::budget::{Budget, DAY};
+use crate::evidence::QUIET_SECONDS;
+use crate::incident::{Incident, Standing};
+use crate::{Alert, Home, Stage};
+
+const MAX_HOSTS: usize = 2048;
+/// An incident is clearly worse once its margin has doubled, and then grown by this much.
+const WORSENING: f32 = 10.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counters {
+    pub flagged_flows: u64,
+    pub incidents: u64,
+    /// Hosts whose evidence was dropped for that of worse ones, because the table was full.
+    pub forgotten_hosts: u64,
+}
+
+/// Call [`Self::handle`] for each outcome, then [`Self::finish`].
+pub struct Tracker {
+    levels: Levels,
+    home: Home,
+    inputs: Arc<Inputs>,
+    now: Tick,
+    hosts: BTreeMap<IpAddr, Incident>,
+    /// Hosts with new evidence in this second. Deciding once it is over lets one alert tell all.
+    changed: BTreeSet<IpAddr>,
+    budget: Budget,
+    probes: Option<Probes>,
+    counters: Counters,
+}
+
+struct Probes {
+    since: Tick,
+    flows: u64,
+    worst: (f32, IpAddr),
+}
+
+impl Tracker {
+    pub fn new(levels: Levels, home: Home, inputs: Arc<Inputs>) -> Self {
+        let (now, hosts, changed, budget, probes, counters) = Default::default();
+        Self { levels, home, inputs, now, hosts, changed, budget, probes, counters }
+    }
+
+    #[inline]
+    pub fn handle(&mut self, outcome: &Outcome, emit: &mut impl FnMut(Alert)) {
+        match outcome {
+            Outcome::Tick(tick) => self.tick(*tick, emit),
+            Outcome::Scored(scored) => self.observe(scored),
+        }
+    }
+
+    #[inline]
+    fn observe(&mut self, scored: &Scored) {
+        let &Scored { ref flow, score, is_early, .. } = scored;
+        let is_flagged = self.levels.flags(score);
+        if !is_flagged && score <= self.levels.notable {
+            return;
+        }
+        self.counters.flagged_flows += u64::from(is_flagged && !is_early);
+        let Some((host, direction)) = self.home.owner(flow) else {
+            if is_flagged && !is_early {
+                self.count_probe(score, flow.src);
+            }
+            return;
+        };
+        if is_flagged {
+            if self.hosts.len() >= MAX_HOSTS {
+                self.forget_lesser_half();
+            }
+            // An early guess has its start on the steady clock, which may be ahead.
+            let since = (flow.start_ms / 1000).min(self.now.unix);
+            let incident = self.hosts.entry(host).or_insert_with(|| Incident::new(since));
+            incident.add_evidence(scored, &self.levels, self.now.steady);
+            self.changed.insert(host);
+        }
+        if let Some(incident) = self.hosts.get_mut(&host) {
+            incident.add_sample(scored, direction);
+        }
+    }
+
+    fn tick(&mut self, tick: Tick, emit: &mut impl FnMut(Alert)) {
+        self.decide(emit);
+        let is_new_minute = tick.steady / 60 != self.now.steady / 60;
+        self.now = tick;
+        if !is_new_minute {
+            return;
+        }
+        let is_over = |_: &IpAddr, incident: &mut Incident| {
+            incident.last_flagged + QUIET_SECONDS <= tick.steady
+        };
+        for (host, incident) in Vec::from_iter(self.hosts.extract_if(.., is_over)) {
+            self.close(host, &incident, emit);
+        }
+        let held_back =
+            self.budget.is_summary_due(tick.steady).then(|| self.budget.take_summary(tick.unix));
+        let probes = self.probes.take_if(|probes| probes.since.steady + DAY <= tick.steady);
+        self.summarise(held_back.flatten(), probes, emit);
+    }
+
+    /// Says all that has not been said. An incident whose last alert told everything gets no other.
+    pub fn finish(mut self, emit: &mut impl FnMut(Alert)) -> Counters {
+        self.decide(emit);
+        for (host, incident) in self.hosts.iter().filter(|(_, incident)| incident.has_news) {
+            self.close(*host, incident, emit);
+        }
+        let (held_back, probes) = (self.budget.take_summary(self.now.unix), self.probes.take());
+        self.summarise(held_back, probes, emit);
+        self.counters
+    }
+
+    /// The worst go first, so that the budget is spent on them.
+    fn decide(&mut self, emit: &mut impl FnMut(Alert)) {
+        let changed = std::mem::take(&mut self.changed).into_iter();
+        let mut ranked = Vec::from_iter(
+            changed.filter_map(|host| Some((self.hosts.get(&host)?.margin(&self.levels), host))),
+        );
+        ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
+        for (margin, host) in ranked {
+            let Some(incident) =
+                self.hosts.get_mut(&host).filter(|incident| incident.evidence.surplus() >= 0.0)
+            else {
+                continue;
+            };
+            self.counters.incidents += u64::from(incident.standing == Standing::Suspected);
+            let stage = match incident.standing {
+                Standing::Reported { margin: before } if margin >= 2.0 * before + WORSENING => {
+                    Stage::Worsened
+                }
+                Standing::Reported { .. } => continue,
+                _ if self.budget.admit(margin, self.now.steady) => Stage::Opened,
+                Standing::HeldBack => continue,
+                Standing::Suspected => {
+                    self.budget.hold_back(host, margin, self.now.steady);
+                    incident.standing = Standing::HeldBack;
+                    continue;
+                }
+            };
+            (incident.standing, incident.has_news) = (Standing::Reported { margin }, false);
+            emit(Alert::Incident(incident.report(
+                host,
+                stage,
+                self.now.unix,
+                &self.levels,
+                &self.inputs,
+            )));
+        }
+    }
+
+    fn close(&self, host: IpAddr, incident: &Incident, emit: &mut impl FnMut(Alert)) {
+        if let Standing::Reported { .. } = incident.standing {
+            emit(Alert::Incident(incident.report(
+                host,
+                Stage::Closed,
+                self.now.unix,
+                &self.levels,
+                &self.inputs,
+            )));
+        }
+    }
+
+    fn summarise(
+        &self,
+        held_back: Option<Alert>,
+        probes: Option<Probes>,
+        emit: &mut impl FnMut(Alert),
+    ) {
+        let probes = probes.map(|Probes { since, flows, worst }| Alert::Probes {
+            time: self.now.unix,
+            since: since.unix,
+            flows,
+            worst_source: worst.1,
+        });
+        held_back.into_iter().chain(probes).for_each(emit);
+    }
+
+    fn count_probe(&mut self, score: f32, source: IpAddr) {
+        let probes =
+            self.probes.get_or_insert(Probes { since: self.now, flows: 0, worst: (score, source) });
+        probes.flows += 1;
+        if score > probes.worst.0 {
+            probes.worst = (score, source);
+        }
+    }
+
+    /// Half at once, so that a flood of forged sources costs little for each flow.
+    fn forget_lesser_half(&mut self) {
+        let rank = |incident: &Incident| match incident.standing {
+            Standing::Reported { .. } => f32::INFINITY,
+            _ => incident.evidence.0,
+        };
+        let mut ranked =
+            Vec::from_iter(self.hosts.iter().map(|(&host, incident)| (rank(incident), host)));
+        ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
+        for (_, host) in ranked.drain(MAX_HOSTS / 2..) {
+            self.hosts.remove(&host);
+            self.changed.remove(&host);
+            self.counters.forgotten_hosts += 1;
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! ONNX Runtime, loaded from a shared library if the machine has one.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use anyhow::{Result, anyhow};
+use ort::environment::Environment;
+use ort::ep::CUDA;
+use ort::logging::LogLevel;
+use ort::session::Session;
+use ort::session::builder::SessionBuilder;
+use ort::value::TensorRef;
+
+use super::{Backend, Shape};
+use crate::contract::{BATCH, FEATURES, MASK, SCORES};
+
+const PATH_VARIABLE: &str = "ORT_DYLIB_PATH";
+/// Looked for beside the program, then where the system keeps its libraries.
+const LIBRARY: &str = "libonnxruntime.so.1";
+
+struct OnnxRuntime(Session);
+
+pub(super) fn start(bytes: &[u8], shape: Shape, on_cuda: bool) -> Result<Box<dyn Backend>> {
+    static ENVIRONMENT: OnceLock<Result<Environment, String>> = OnceLock::new();
+    let environment =
+        ENVIRONMENT.get_or_init(load).as_ref().map_err(|reason| anyhow!("{reason}"))?;
+    let session = configure(environment, shape, on_cuda)?.commit_from_memory(bytes)?;
+    Ok(Box::new(OnnxRuntime(session)))
+}
+
+/// Loading by path checks the version and returns an error, where `ort` would otherwise panic.
+fn load() -> Result<Environment, String> {
+    let path = std::env::var_os(PATH_VARIABLE).map_or(LIBRARY.into(), PathBuf::from);
+    let builder = ort::init_from(path)
+        .map_err(|error| format!("{error} (set {PATH_VARIABLE} to ONNX Runtime 1.22 or later)"))?;
+    let environment = builder.with_telemetry(false).build().map_err(|error| error.to_string())?;
+    // Its errors come back as values too, and are reported once, by us.
+    environment.set_log_level(LogLevel::Fatal);
+    Ok(environment)
+}
+
+fn configure(
+    environment: &Environment,
+    shape: Shape,
+    on_cuda: bool,
+) -> ort::Result<SessionBuilder> {
+    // With one thread there is no pool to spin while the link is quiet.
+    let builder = Session::builder(environment)?
+        .with_log_level(LogLevel::Fatal)?
+        .with_intra_threads(1)?
+        .with_dimension_override(BATCH, shape.windows as i64)?;
+    if !on_cuda {
+        return Ok(builder);
+    }
+    // TF32 keeps ten bits, too few for scores to agree with the CPU's.
+    let cuda = CUDA::default().with_tf32(false).build().error_on_failure();
+    Ok(builder.with_execution_providers([cuda])?)
+}
+
+impl Backend for OnnxRuntime {
+    fn run(&mut self, shape: Shape, features: &[f32], mask: &[f32]) -> Result<Vec<f32>> {
+        let features =
+            TensorRef::from_array_view(([shape.windows, shape.window, shape.width], features))?;
+        let mask = TensorRef::from_array_view(([shape.windows, shape.window], mask))?;
+        let outputs = self.0.run(ort::inputs![FEATURES => features, MASK => mask])?;
+        let scores =
+            outputs.get(SCORES).ok_or_else(|| anyhow!("it has no output named {SCORES}"))?;
+        Ok(scores.try_extract_tensor::<f32>()?.1.to_vec())
+    }
+}

@@ -1,0 +1,162 @@
+//! Gathers rows into windows and windows into batches, and hands the scores on in order.
+
+use std::collections::VecDeque;
+
+use flowmeter::{Event, Flow, Opening, protocol, tcp_flags};
+use hostgraph::{Features, Outcome, Scored};
+
+use crate::{Cause, Engine, Error, Model};
+
+/// A source's unanswered openings are first looked at when there are this many, then each time
+/// they double.
+const EARLY_LOOK: u32 = 16;
+/// The IP length of a typical SYN.
+const PROBE_BYTES: u64 = 52;
+
+pub struct Scorer {
+    model: Model,
+    engine: Engine,
+    features: Features,
+    rows: Vec<f32>,
+    mask: Vec<f32>,
+    /// Rows in use, padding included.
+    used: usize,
+    /// The second and the first flow's start of the window that is being filled.
+    window_began: (u64, u64),
+    now: u64,
+    /// One flow for each row that is not padding, and the ticks between them.
+    waiting: VecDeque<Outcome>,
+}
+
+impl Scorer {
+    pub fn new(model: Model, engine: Engine) -> Self {
+        Self {
+            features: Features::new(model.manifest.inputs.clone()),
+            rows: vec![0.0; engine.shape.rows() * engine.shape.width],
+            mask: vec![0.0; engine.shape.rows()],
+            used: 0,
+            window_began: (0, 0),
+            now: 0,
+            waiting: VecDeque::new(),
+            model,
+            engine,
+        }
+    }
+
+    pub fn features(&self) -> &Features {
+        &self.features
+    }
+
+    #[inline]
+    pub fn handle(&mut self, event: Event, emit: &mut impl FnMut(&Outcome)) -> Result<(), Error> {
+        match event {
+            Event::Tick(tick) => {
+                self.features.tick(tick);
+                self.now = tick.steady;
+                if self.now.saturating_sub(self.window_began.0)
+                    >= self.model.manifest.window.seconds
+                {
+                    self.end_window();
+                }
+                match self.waiting.is_empty() {
+                    true => emit(&Outcome::Tick(tick)),
+                    false => self.waiting.push_back(Outcome::Tick(tick)),
+                }
+            }
+            Event::Opened(opening) => {
+                let unanswered = self.features.open(&opening);
+                let is_due =
+                    !opening.answered && unanswered >= EARLY_LOOK && unanswered.is_power_of_two();
+                // In a longer window, a guess would change the real flows' scores.
+                if is_due && self.engine.shape.window == 1 {
+                    self.add_row(lone_packet(&opening), true);
+                }
+            }
+            Event::Closed(flow) => self.add_row(flow, false),
+        }
+        if self.used == self.mask.len() { self.flush(emit) } else { Ok(()) }
+    }
+
+    /// Lets an event into the graph without scoring it.
+    pub fn warm_up(&mut self, event: &Event) {
+        self.features.handle(event, &mut self.rows[self.used * self.engine.shape.width..]);
+    }
+
+    /// Scores the windows that have ended, without waiting for a full batch.
+    pub fn flush(&mut self, emit: &mut impl FnMut(&Outcome)) -> Result<(), Error> {
+        let ended = self.used - self.used % self.engine.shape.window;
+        if ended == 0 {
+            return Ok(());
+        }
+        let scores = self.engine.run(&self.rows, &self.mask).map_err(|error| {
+            self.model.error(Cause::Engine {
+                engine: self.engine.kind.name(),
+                reason: format!("{error:#}"),
+            })
+        })?;
+        let mut scores = scores.iter().zip(&self.mask[..ended]).filter(|&(_, &mask)| mask != 0.0);
+        let mut done = 0;
+        for outcome in &mut self.waiting {
+            if let Outcome::Scored(scored) = outcome {
+                let Some((&score, _)) = scores.next() else { break };
+                scored.score = score;
+            }
+            emit(outcome);
+            done += 1;
+        }
+        self.waiting.drain(..done);
+
+        let width = self.engine.shape.width;
+        self.rows.copy_within(ended * width..self.used * width, 0);
+        self.used -= ended;
+        self.mask.fill(0.0);
+        self.mask[..self.used].fill(1.0);
+        Ok(())
+    }
+
+    pub fn finish(&mut self, emit: &mut impl FnMut(&Outcome)) -> Result<(), Error> {
+        self.end_window();
+        self.flush(emit)
+    }
+
+    fn end_window(&mut self) {
+        self.used = self.used.next_multiple_of(self.engine.shape.window);
+    }
+
+    #[inline]
+    fn add_row(&mut self, flow: Flow, is_early: bool) {
+        let shape = self.engine.shape;
+        let row = &mut self.rows[self.used * shape.width..][..shape.width];
+        let context = if is_early {
+            self.features.preview(&flow, row)
+        } else {
+            self.features.close(&flow, row)
+        };
+        if self.used.is_multiple_of(shape.window) {
+            self.window_began = (self.now, flow.start_ms);
+        }
+        self.features.layout().write_time(&flow, self.window_began.1, row);
+        self.mask[self.used] = 1.0;
+        self.used += 1;
+        self.waiting.push_back(Outcome::Scored(Scored { flow, context, score: 0.0, is_early }));
+    }
+}
+
+fn lone_packet(opening: &Opening) -> Flow {
+    let Opening { start_ms, src, dst, protocol, dst_port, .. } = *opening;
+    let flags = if protocol == protocol::TCP { tcp_flags::SYN } else { 0 };
+    let (in_pkts, in_bytes, end_ms) = (1, PROBE_BYTES, start_ms);
+    Flow {
+        start_ms,
+        end_ms,
+        src,
+        dst,
+        protocol,
+        dst_port,
+        in_pkts,
+        in_bytes,
+        tcp_flags: flags,
+        client_tcp_flags: flags,
+        ..Flow::default()
+    }
+}

@@ -1,0 +1,29 @@
+//! `tapwatch-train`, which learns a model from a site's own traffic.
+
+mod corpus;
+mod design;
+mod detector;
+mod fit;
+mod learn;
+mod metrics;
+mod network;
+mod sample;
+mod statistics;
+mod tensor;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Learns a tapwatch model from unlabelled traffic.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    Fit(fit::Options),
+}
+
+fn main() -> ExitCode {
+    program::run("tapwatch-train", || match Command::parse() {
+        Command::Fit(options) => fit::run(&options),
+    })
+}

@@ -1,0 +1,119 @@
+//! Flows with their context, as the sensor would see them: all of a small corpus, and runs of
+//! consecutive flows from a large one. The graph sees every flow either way.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use candle_core::{Device, Tensor};
+use fastrand::Rng;
+use flowmeter::{Event, Flow};
+use hostgraph::{Context, Features, Inputs};
+
+use crate::corpus::Corpus;
+use crate::learn::{Distrusted, Offers};
+use crate::statistics::Reservoir;
+
+const RUN_FLOWS: usize = 512;
+/// With 1.5 kB for a flow at most, the two come to 800 MB.
+const LEARNING_RUNS: usize = 768;
+const HELD_OUT_RUNS: usize = 256;
+
+pub struct Example {
+    pub flow: Flow,
+    pub context: Context,
+    /// The part of its row that needs no baseline.
+    pub row: Box<[f32]>,
+}
+
+pub struct Sample {
+    pub learning: Vec<Example>,
+    /// From the end of the corpus. Nothing is learned from these but how large errors get.
+    pub held_out: Vec<Example>,
+    /// Of every flow before the held-out ones.
+    pub offers: Offers,
+}
+
+impl Sample {
+    /// The first `learning_flows` to close are for learning, counting any that are left out.
+    pub fn take(
+        corpus: &Corpus,
+        inputs: &Inputs,
+        learning_flows: u64,
+        distrusted: &Distrusted,
+        rng: &mut Rng,
+    ) -> Result<Self> {
+        let inputs =
+            Arc::new(Inputs { views: Vec::new(), baseline: Default::default(), ..inputs.clone() });
+        let (mut row, mut features) = (vec![0.0; inputs.width()], Features::new(inputs));
+        let (mut learning, mut held_out) =
+            (Runs::new(LEARNING_RUNS, rng), Runs::new(HELD_OUT_RUNS, rng));
+        let (mut offers, mut closed) = (Offers::default(), 0);
+        corpus.replay(|event| {
+            closed += u64::from(matches!(event, Event::Closed(_)));
+            let context =
+                if distrusted.covers(&event) { None } else { features.handle(&event, &mut row) };
+            if let (Some(context), Event::Closed(flow)) = (context, event) {
+                if closed <= learning_flows {
+                    offers.add(&flow, &context);
+                }
+                let runs = if closed <= learning_flows { &mut learning } else { &mut held_out };
+                runs.push(|| Example { flow, context, row: row.as_slice().into() });
+            }
+            Ok(())
+        })?;
+        Ok(Self { learning: learning.finish(), held_out: held_out.finish(), offers })
+    }
+}
+
+struct Runs {
+    kept: Reservoir<Vec<Example>>,
+    current: Option<usize>,
+    flows: usize,
+}
+
+impl Runs {
+    fn new(capacity: usize, rng: &mut Rng) -> Self {
+        Self { kept: Reservoir::new(capacity, rng), current: None, flows: 0 }
+    }
+
+    fn push(&mut self, example: impl FnOnce() -> Example) {
+        if self.flows.is_multiple_of(RUN_FLOWS) {
+            self.current = self.kept.offer(Vec::new());
+        }
+        self.flows += 1;
+        if let Some(place) = self.current {
+            self.kept.items[place].push(example());
+        }
+    }
+
+    /// A short run goes last, so that the others still line up with windows.
+    fn finish(mut self) -> Vec<Example> {
+        self.kept.items.sort_by_key(|run| run.len() < RUN_FLOWS);
+        let mut examples = Vec::with_capacity(self.kept.items.iter().map(Vec::len).sum());
+        examples.extend(self.kept.items.into_iter().flatten());
+        examples
+    }
+}
+
+impl Example {
+    /// All but the time, which depends on the window.
+    pub fn whole_row(&self, inputs: &Inputs) -> Vec<f32> {
+        let mut row = self.row.to_vec();
+        row.resize(inputs.width(), 0.0);
+        inputs.write_views(&self.flow, &self.context, &mut row[self.row.len()..]);
+        row
+    }
+}
+
+/// A tensor of full windows. If the last would be short, it starts over with the first flows.
+pub fn windows(examples: &[&Example], inputs: &Inputs, window: usize) -> Result<Tensor> {
+    let (layout, count) = (inputs.layout(), examples.len().div_ceil(window));
+    let mut values = Vec::with_capacity(count * window * inputs.width());
+    for place in 0..count * window {
+        let (example, first) = (examples[place % examples.len()], examples[place - place % window]);
+        let mut row = example.whole_row(inputs);
+        layout.write_time(&example.flow, first.flow.start_ms, &mut row);
+        values.extend(row);
+    }
+    Ok(Tensor::from_vec(values, (count, window, inputs.width()), &Device::Cpu)?)
+}
