@@ -4,10 +4,13 @@
 //! always give the same [`Event`]s. Give each [`Frame`] to a [`Meter`]; for flows that were
 //! metered elsewhere, a [`Timeline`] gives the events that the meter would have.
 
+mod analyzers;
+mod cursor;
 mod decode;
 mod event;
 pub mod features;
 mod flow;
+mod inspect;
 mod meter;
 pub mod protocol;
 mod timeline;

@@ -39,7 +39,7 @@ pub fn run(options: Options) -> Result<()> {
     let format = format.or_else(|| Format::of_path(output.as_ref()?)).unwrap_or(Format::Csv);
     let output = Output::create(output.as_deref(), source.paths())?;
     let mut writer = format.writer(output, columns, source.origin())?;
-    let settings = Settings { max_flows, keep_duplicates };
+    let settings = Settings { max_flows, keep_duplicates, schema };
     let report = source.read_flows(settings, |flow| anyhow::Ok(writer.write(&flow)?))?;
     writer.finish()?;
     summarise(&report);

@@ -8,6 +8,7 @@ use super::{Facts, Key, Packet, Part, Rest, Skip, Transport};
 
 const IPV4_HEADER: usize = 20;
 const IPV6_HEADER: usize = 40;
+pub(super) const FRAGMENT_HEADER: usize = 8;
 /// RFC 8200 expects each kind at most once, and one kind twice.
 const MAX_EXTENSION_HEADERS: usize = 16;
 
@@ -49,6 +50,8 @@ fn decode_v4(network: Rest<'_>) -> Result<(Packet<'_>, Rest<'_>), Skip> {
             header.get_flags() & Ipv4Flags::MoreFragments != 0,
         ),
         body: body.captured,
+        body_length: body.length as u32,
+        depth: 0,
     };
     Ok((packet, body))
 }
@@ -74,6 +77,8 @@ fn decode_v6(network: Rest<'_>) -> Result<(Packet<'_>, Rest<'_>), Skip> {
         id: chain.id,
         part: chain.part,
         body: chain.rest.captured,
+        body_length: chain.rest.length as u32,
+        depth: 0,
     };
     Ok((packet, chain.rest))
 }
@@ -97,7 +102,7 @@ fn follow_extensions(next: IpNextHeaderProtocol, rest: Rest<'_>) -> Result<Chain
                 let place = chain.rest.u16_at(2)?;
                 chain.part = part(place >> 3, place & 1 == 1);
                 chain.id = u32::from_be_bytes(*chain.rest.after(4)?.header()?);
-                8
+                FRAGMENT_HEADER
             }
             _ => return Ok(chain),
         };
@@ -117,6 +122,6 @@ fn part(offset: u16, has_more: bool) -> Part {
     match (offset, has_more) {
         (0, false) => Part::Whole,
         (0, true) => Part::FirstFragment,
-        _ => Part::LaterFragment { offset },
+        _ => Part::LaterFragment { offset, is_last: !has_more },
     }
 }

@@ -12,10 +12,16 @@ pub enum LinkType {
     Raw,
     LinuxSll,
     LinuxSll2,
+    Ppp,
+    CiscoHdlc,
+    /// Linux's packet filter log.
+    Nflog,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("link type {0} is not supported; use Ethernet, Linux cooked, raw IP or loopback")]
+#[error(
+    "link type {0} is not supported; use Ethernet, Linux cooked, raw IP, loopback, PPP or NFLOG"
+)]
 pub struct UnknownLinkType(pub i32);
 
 impl TryFrom<i32> for LinkType {
@@ -29,6 +35,9 @@ impl TryFrom<i32> for LinkType {
             12 | 14 | 101 | 228 | 229 => Ok(Self::Raw),
             113 => Ok(Self::LinuxSll),
             276 => Ok(Self::LinuxSll2),
+            9 | 50 => Ok(Self::Ppp),
+            104 => Ok(Self::CiscoHdlc),
+            239 => Ok(Self::Nflog),
             _ => Err(UnknownLinkType(number)),
         }
     }
@@ -37,6 +46,12 @@ impl TryFrom<i32> for LinkType {
 /// Well above the four or five tags and labels that carriers stack.
 const MAX_SHIMS: usize = 16;
 const ETHERNET_HEADER: usize = 14;
+const MAX_NFLOG_ATTRIBUTES: usize = 32;
+pub(super) const BRIDGED_ETHERNET: EtherType = EtherType(0x6558);
+const PPP: EtherType = EtherType(0x880b);
+const PBB: EtherType = EtherType(0x88e7);
+const FABRIC_PATH: EtherType = EtherType(0x8903);
+const VN_TAG: EtherType = EtherType(0x8926);
 
 /// The IP packet inside a frame.
 #[inline(always)]
@@ -45,6 +60,9 @@ pub(super) fn strip(link: LinkType, frame: Rest<'_>) -> Result<Rest<'_>, Skip> {
         LinkType::Ethernet => (12, ETHERNET_HEADER),
         LinkType::LinuxSll => (14, 16),
         LinkType::LinuxSll2 => (0, 20),
+        LinkType::CiscoHdlc => (2, 4),
+        LinkType::Ppp => return strip_shims(PPP, frame),
+        LinkType::Nflog => return strip_nflog(frame),
         LinkType::Null => return strip_null(frame),
         LinkType::Raw => return Ok(frame),
     };
@@ -59,20 +77,49 @@ fn strip_null(frame: Rest<'_>) -> Result<Rest<'_>, Skip> {
     }
 }
 
+/// Attributes follow each other until the one that is the packet.
+fn strip_nflog(frame: Rest<'_>) -> Result<Rest<'_>, Skip> {
+    let [2 | 10] = frame.header()? else { return Err(Skip::NotIp) };
+    let mut attribute = frame.after(4)?;
+    for _ in 0..MAX_NFLOG_ATTRIBUTES {
+        // The byte order is the writer's. No type is over 255, which gives it away.
+        let length = match *attribute.header()? {
+            [_, _, 9, 0] | [_, _, 0, 9] => return attribute.after(4),
+            [high, low, 0, _] | [low, high, _, _] => u16::from_be_bytes([high, low]),
+        };
+        attribute = attribute.after(usize::from(length).next_multiple_of(4))?;
+    }
+    Err(Skip::Malformed)
+}
+
 #[inline(always)]
-fn strip_shims(mut next: EtherType, mut rest: Rest<'_>) -> Result<Rest<'_>, Skip> {
+pub(super) fn strip_shims(mut next: EtherType, mut rest: Rest<'_>) -> Result<Rest<'_>, Skip> {
     for _ in 0..=MAX_SHIMS {
         (next, rest) = match next {
             EtherTypes::Ipv4 | EtherTypes::Ipv6 => return Ok(rest),
             EtherTypes::Vlan | EtherTypes::PBridge | EtherTypes::QinQ => {
                 (EtherType(rest.u16_at(2)?), rest.after(4)?)
             }
-            EtherTypes::Mpls | EtherTypes::MplsMcast => strip_mpls_label(rest)?,
-            EtherTypes::PppoeSession => strip_ppp(rest.after(6)?)?,
-            _ => return Err(Skip::NotIp),
+            _ => strip_rare_shim(next, rest)?,
         };
     }
     Err(Skip::Malformed)
+}
+
+fn strip_rare_shim(kind: EtherType, shim: Rest<'_>) -> Result<(EtherType, Rest<'_>), Skip> {
+    let type_at = |offset| Ok((EtherType(shim.u16_at(offset)?), shim.after(offset + 2)?));
+    match kind {
+        EtherTypes::Mpls | EtherTypes::MplsMcast => strip_mpls_label(shim),
+        EtherTypes::PppoeSession => strip_ppp(shim.after(6)?),
+        PPP => strip_ppp(shim.after(if shim.header()? == &[0xff, 3] { 2 } else { 0 })?),
+        BRIDGED_ETHERNET => type_at(12),
+        FABRIC_PATH => Ok((BRIDGED_ETHERNET, shim.after(2)?)),
+        PBB => Ok((BRIDGED_ETHERNET, shim.after(4)?)),
+        VN_TAG => type_at(4),
+        // A length rather than a type. SNAP may follow, with a type (RFC 1042).
+        EtherType(..=1500) if shim.captured.starts_with(&[0xaa, 0xaa, 3, 0, 0, 0]) => type_at(6),
+        _ => Err(Skip::NotIp),
+    }
 }
 
 fn strip_mpls_label(label: Rest<'_>) -> Result<(EtherType, Rest<'_>), Skip> {
@@ -84,10 +131,7 @@ fn strip_mpls_label(label: Rest<'_>) -> Result<(EtherType, Rest<'_>), Skip> {
     match rest.header::<1>()?[0] >> 4 {
         4 => Ok((EtherTypes::Ipv4, rest)),
         6 => Ok((EtherTypes::Ipv6, rest)),
-        0 => {
-            let ethernet = rest.after(4)?;
-            Ok((EtherType(ethernet.u16_at(12)?), ethernet.after(ETHERNET_HEADER)?))
-        }
+        0 => Ok((BRIDGED_ETHERNET, rest.after(4)?)),
         _ => Err(Skip::NotIp),
     }
 }

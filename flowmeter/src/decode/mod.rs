@@ -8,9 +8,11 @@ mod ip;
 mod key;
 mod link;
 mod transport;
+mod tunnel;
 
 pub(crate) use key::Key;
 pub use link::{LinkType, UnknownLinkType};
+pub use tunnel::Tunnel;
 
 /// One captured frame.
 #[derive(Clone, Copy, Debug)]
@@ -41,12 +43,39 @@ pub(crate) struct Packet<'a> {
     pub part: Part,
     /// What was captured after the IP headers.
     pub body: &'a [u8],
+    /// As sent.
+    pub body_length: u32,
+    /// How many tunnels it came out of.
+    pub depth: u8,
 }
 
-impl Packet<'_> {
+impl<'a> Packet<'a> {
+    /// What was captured after the TCP or UDP header.
+    #[inline]
+    pub fn payload(&self) -> &'a [u8] {
+        let header_length = match self.facts.transport {
+            Transport::Tcp(segment) => segment.header_length.into(),
+            Transport::Udp { .. } => transport::UDP_HEADER,
+            _ => return &[],
+        };
+        self.body.get(header_length..).unwrap_or_default()
+    }
+
     /// The headers' facts alone, which can outlive the frame.
     pub fn without_body(&self) -> Packet<'static> {
         Packet { body: &[], ..*self }
+    }
+
+    /// The datagram that has this first fragment and, in all, this body.
+    pub fn completed_by<'b>(&self, body: &'b [u8]) -> Packet<'b> {
+        let fragment_header = if self.key.is_ipv6 { ip::FRAGMENT_HEADER as u32 } else { 0 };
+        let body_length = body.len() as u32;
+        let mut whole = Packet { part: Part::Whole, body, body_length, ..*self };
+        whole.facts.length = self.facts.length - self.body_length - fragment_header + body_length;
+        if transport::decode(&mut whole, Rest { captured: body, length: body.len() }).is_err() {
+            whole.facts.transport = Transport::Other;
+        }
+        whole
     }
 }
 
@@ -64,18 +93,37 @@ impl Facts {
     pub fn tcp_flags(&self) -> u8 {
         if let Transport::Tcp(segment) = self.transport { segment.flags } else { 0 }
     }
+
+    /// Whether TCP or UDP carries anything.
+    #[inline]
+    pub fn has_payload(&self) -> bool {
+        matches!(
+            self.transport,
+            Transport::Tcp(Segment { payload_length: 1.., .. })
+                | Transport::Udp { payload_length: 1.. }
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
     Whole,
     FirstFragment,
-    LaterFragment { offset: u16 },
+    LaterFragment { offset: u16, is_last: bool },
+}
+
+impl Part {
+    /// In units of eight bytes.
+    #[inline]
+    pub fn offset(self) -> u16 {
+        if let Self::LaterFragment { offset, .. } = self { offset } else { 0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Transport {
     Tcp(Segment),
+    Udp { payload_length: u32 },
     Icmp { type_and_code: u16 },
     Other,
 }
@@ -83,8 +131,11 @@ pub(crate) enum Transport {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Segment {
     pub flags: u8,
+    pub header_length: u8,
     pub window: u16,
     pub sequence: u32,
+    #[expect(dead_code, reason = "for Zeek's logs")]
+    pub acknowledged: u32,
     /// As sent, which may be more than was captured.
     pub payload_length: u32,
 }
@@ -128,7 +179,11 @@ impl<'a> Rest<'a> {
 #[inline(always)]
 pub(crate) fn decode<'a>(frame: &Frame<'a>) -> Result<Packet<'a>, Skip> {
     let length = frame.bytes.len().max(frame.wire_length as usize);
-    let network = link::strip(frame.link, Rest { captured: frame.bytes, length })?;
+    decode_network(link::strip(frame.link, Rest { captured: frame.bytes, length })?)
+}
+
+#[inline(always)]
+fn decode_network(network: Rest<'_>) -> Result<Packet<'_>, Skip> {
     let (mut packet, body) = ip::decode(network)?;
     transport::decode(&mut packet, body)?;
     Ok(packet)

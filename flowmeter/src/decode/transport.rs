@@ -6,7 +6,7 @@ use super::{Packet, Part, Rest, Segment, Skip, Transport};
 use crate::protocol::{ICMP, ICMPV6, TCP, UDP};
 
 const TCP_HEADER: usize = 20;
-const UDP_HEADER: usize = 8;
+pub(super) const UDP_HEADER: usize = 8;
 
 /// Adds the ports and the transport's own fields to `packet`.
 #[inline(always)]
@@ -19,8 +19,11 @@ pub(super) fn decode(packet: &mut Packet<'_>, body: Rest<'_>) -> Result<(), Skip
             packet.key.ports = ports(body)?;
             packet.facts.transport = tcp(body, packet.part)?;
         }
-        UDP if body.length < UDP_HEADER => return Err(Skip::Malformed),
-        UDP => packet.key.ports = ports(body)?,
+        UDP => {
+            let payload_length = body.after(UDP_HEADER)?.length as u32;
+            packet.key.ports = ports(body)?;
+            packet.facts.transport = Transport::Udp { payload_length };
+        }
         ICMP | ICMPV6 => {
             packet.facts.transport = Transport::Icmp { type_and_code: body.u16_at(0)? }
         }
@@ -46,8 +49,10 @@ fn tcp(body: Rest<'_>, part: Part) -> Result<Transport, Skip> {
     Ok(header.map_or(Transport::Other, |header| {
         Transport::Tcp(Segment {
             flags: header.get_flags(),
+            header_length: header_length as u8,
             window: header.get_window(),
             sequence: header.get_sequence(),
+            acknowledged: header.get_acknowledgement(),
             payload_length: body.length.saturating_sub(header_length) as u32,
         })
     }))

@@ -9,6 +9,13 @@ const MAX_SYMBOLS: usize = 255;
 static WEIGHTS: LazyLock<[f64; MAX_SYMBOLS + 1]> =
     LazyLock::new(|| std::array::from_fn(|n| n as f64 * (n.max(1) as f64).log2()));
 
+/// Of no more than the first 255.
+pub(crate) fn of_bytes(bytes: &[u8]) -> f64 {
+    let (bytes, mut counts) = (&bytes[..bytes.len().min(MAX_SYMBOLS)], [0_u8; 256]);
+    bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+    of_counts(counts.into_iter().map(usize::from), bytes.len())
+}
+
 /// Of each two neighbouring characters, whatever their case.
 pub(super) fn of_letter_pairs(text: &[u8]) -> f64 {
     let pair = |pair: &[u8; 2]| u16::from_be_bytes(pair.map(|byte| byte.to_ascii_lowercase()));

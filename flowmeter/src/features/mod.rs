@@ -7,6 +7,7 @@ mod entropy;
 use sha2::{Digest, Sha256};
 
 pub use self::community_id::{CommunityId, community_id};
+pub(crate) use self::entropy::of_bytes as payload_entropy;
 use crate::SharedText;
 
 /// `DNS_NAME_LENGTH` of a dotted name.

@@ -34,6 +34,7 @@ apps! {
     BITTORRENT = 37,
     SMB2 = 41,
     MODBUS = 44,
+    RTSP = 50,
     IRC = 65,
     TELNET = 77,
     STUN = 78,
@@ -51,17 +52,32 @@ apps! {
     KERBEROS = 111,
     LDAP = 112,
     TDS = 114,
+    DROPBOX = 121,
     DCE_RPC = 127,
     HTTP_CONNECT = 130,
     HTTP_PROXY = 131,
     LLMNR = 154,
+    SPOTIFY = 156,
     OPENVPN = 159,
+    RTCP = 165,
+    SOCKS = 172,
     FTP_DATA = 175,
     QUIC = 188,
+    AMQP = 192,
+    MPEG_TS = 198,
+    WIREGUARD = 206,
     MQTT = 222,
+    GIT = 226,
+    DNP3 = 244,
+    IEC_104 = 245,
 }
 
 impl AppProtocol {
+    /// As in `10.41`, which is SMB 2 in NetBIOS's framing.
+    pub const fn carrying(self, service: Self) -> Self {
+        Self { service: service.master, ..self }
+    }
+
     /// What an IP protocol number alone says.
     pub const fn of_ip_protocol(protocol: u8) -> Self {
         match protocol {

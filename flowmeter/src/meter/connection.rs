@@ -6,8 +6,9 @@ use super::clock::Instant;
 use super::tally::Tally;
 use crate::decode::{Facts, Key, Packet};
 use crate::event::{ACTIVE_TIMEOUT_MS, IDLE_TIMEOUT_MS, closing_second, is_answered};
+use crate::inspect::{Depth, Inspection, Inspector};
 use crate::tcp_flags::{ACK, FIN, RST, SYN};
-use crate::{Flow, Opening};
+use crate::{AppProtocol, Flow, Opening};
 
 pub(super) type Tallies = Slab<Tally>;
 
@@ -19,6 +20,9 @@ pub(super) struct Connection {
     unix_start_ms: u64,
     duration_ms: u32,
     counts: Counts,
+    /// From the first payload on.
+    inspection: Option<Box<Inspection>>,
+    wants_payload: bool,
     /// The source's, then the destination's.
     tcp_flags: [u8; 2],
     has_sent: [bool; 2],
@@ -42,13 +46,25 @@ pub(super) enum Relation {
 
 impl Connection {
     #[inline]
-    pub fn new(packet: &Packet<'_>, at: Instant) -> Self {
+    pub fn open(packet: &Packet<'_>, at: Instant, inspector: &mut Inspector) -> Self {
+        let mut connection = Self::new(packet, at);
+        if packet.facts.has_payload() {
+            let inspection = connection.inspection.insert(Inspection::new([None; 2]));
+            connection.wants_payload = inspection.handle(packet, 0, inspector);
+        }
+        connection
+    }
+
+    #[inline]
+    fn new(packet: &Packet<'_>, at: Instant) -> Self {
         Self {
             key: packet.key,
             start_ms: at.steady_ms(),
             unix_start_ms: at.unix_us / 1000,
             duration_ms: 0,
             counts: Counts::OnePacket(packet.facts),
+            inspection: None,
+            wants_payload: true,
             tcp_flags: [packet.facts.tcp_flags(), 0],
             has_sent: [true, false],
             may_be_backwards: handshake_flags(packet) == SYN | ACK,
@@ -56,17 +72,25 @@ impl Connection {
     }
 
     /// The next record of this conversation, which keeps its direction whoever sends first.
-    pub fn successor(&self, packet: &Packet<'_>, at: Instant, tallies: &mut Tallies) -> Self {
+    pub fn successor(
+        &mut self,
+        packet: &Packet<'_>,
+        at: Instant,
+        tallies: &mut Tallies,
+        inspector: &mut Inspector,
+    ) -> Self {
         let tally = self.with_tally(tallies, Tally::carried_over);
         let mut next = Self {
             key: self.key,
             counts: Counts::Tallied(tallies.insert(tally) as u32),
+            inspection: self.inspection.as_mut().map(Inspection::carry_over),
+            wants_payload: self.wants_payload,
             tcp_flags: [0; 2],
             has_sent: [false; 2],
             may_be_backwards: false,
             ..Self::new(packet, at)
         };
-        next.count(packet, at, tallies);
+        next.count(packet, at, tallies, inspector);
         next
     }
 
@@ -84,7 +108,13 @@ impl Connection {
     }
 
     #[inline]
-    pub fn count(&mut self, packet: &Packet<'_>, at: Instant, tallies: &mut Tallies) {
+    pub fn count(
+        &mut self,
+        packet: &Packet<'_>,
+        at: Instant,
+        tallies: &mut Tallies,
+        inspector: &mut Inspector,
+    ) {
         let index = match &self.counts {
             Counts::Tallied(index) => *index,
             Counts::OnePacket(first) => tallies.insert(Tally::of_first(first)) as u32,
@@ -96,9 +126,13 @@ impl Connection {
             self.tcp_flags.reverse();
             self.has_sent.reverse();
             tally.swap_sides();
+            self.inspection.iter_mut().for_each(|inspection| inspection.swap_sides());
             self.may_be_backwards = false;
         }
         let is_reply = packet.key.end(0) != self.key.end(0);
+        if self.wants_payload {
+            self.inspect(packet, is_reply.into(), tally, inspector);
+        }
         let time_ms = at.steady_ms().saturating_sub(self.start_ms) as u32;
         self.duration_ms = self.duration_ms.max(time_ms);
         self.tcp_flags[usize::from(is_reply)] |= packet.facts.tcp_flags();
@@ -134,7 +168,7 @@ impl Connection {
     }
 
     #[inline]
-    pub fn record(&self, row: u64, tallies: &Tallies) -> Flow {
+    pub fn record(&self, row: u64, tallies: &Tallies, depth: Depth) -> Flow {
         let mut flow = self.with_tally(tallies, |tally| tally.record(self.duration_ms));
         flow.row = row;
         flow.start_ms = self.unix_start_ms;
@@ -144,13 +178,33 @@ impl Connection {
         flow.protocol = self.key.protocol;
         [flow.client_tcp_flags, flow.server_tcp_flags] = self.tcp_flags;
         flow.tcp_flags = self.tcp_flags[0] | self.tcp_flags[1];
+        flow.app = AppProtocol::of_ip_protocol(flow.protocol);
+        if let Some(inspection) = &self.inspection {
+            inspection.fill(&mut flow, depth);
+        }
         flow
     }
 
     /// Gives back what the connection holds outside itself.
-    pub fn release(self, tallies: &mut Tallies) {
+    pub fn release(self, tallies: &mut Tallies, inspector: &mut Inspector) {
         if let Counts::Tallied(index) = self.counts {
             tallies.remove(index as usize);
+        }
+        if let Some(mut inspection) = self.inspection.filter(|_| self.wants_payload) {
+            inspection.finish(&self.key, inspector);
+        }
+    }
+
+    #[inline]
+    fn inspect(&mut self, packet: &Packet<'_>, side: usize, tally: &Tally, by: &mut Inspector) {
+        if self.inspection.is_none() && packet.facts.has_payload() {
+            let origin = |side: usize| {
+                (self.tcp_flags[side] & SYN != 0).then(|| tally.sides[side].sequence.first_unseen())
+            };
+            self.inspection = Some(Inspection::new([0, 1].map(origin)));
+        }
+        if let Some(inspection) = &mut self.inspection {
+            self.wants_payload = inspection.handle(packet, side, by);
         }
     }
 

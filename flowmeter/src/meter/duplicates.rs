@@ -2,7 +2,7 @@
 
 use ahash::RandomState;
 
-use crate::decode::{Packet, Part};
+use crate::decode::Packet;
 
 /// Short, so that a retransmission is never taken for a copy.
 const WINDOW_US: u32 = 1_000;
@@ -35,7 +35,7 @@ impl Duplicates {
     /// Compares what routing leaves alone, so not the link header, TTL or IP checksum.
     #[inline]
     pub fn is_copy(&mut self, packet: &Packet<'_>, time_us: u64) -> bool {
-        let offset = if let Part::LaterFragment { offset } = packet.part { offset } else { 0 };
+        let offset = packet.part.offset();
         let header =
             (u64::from(packet.id) << 32 | u64::from(packet.facts.length)) ^ u64::from(offset) << 16;
         let body = packet.body.get(..COMPARED_BYTES).unwrap_or(packet.body);

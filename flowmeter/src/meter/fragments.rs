@@ -1,24 +1,30 @@
-//! Gives each IP fragment the ports of its datagram's first fragment. Nothing is reassembled:
-//! every fragment counts as a packet.
+//! IP fragments. As a rule each counts as a packet, under the ports of its datagram's first. A
+//! datagram that must be read whole, such as a tunnel's, is joined and counts once.
 
 use std::collections::VecDeque;
 
 use ahash::AHashMap;
 
 use super::clock::Instant;
-use crate::decode::{Key, Packet, Part};
+use crate::decode::{Key, Packet, Part, Tunnel};
+use crate::inspect::Reorder;
 
 /// How long Linux waits for the rest of a datagram.
 const LIFETIME_S: u64 = 30;
 const MAX_DATAGRAMS: usize = 1 << 14;
-/// Fragments that wait for their first, over all datagrams.
+/// Fragments that wait, over all datagrams.
 const MAX_WAITING: usize = 1 << 14;
+const MAX_WAITING_BYTES: usize = 16 << 20;
+const MAX_DATAGRAM_BYTES: u64 = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Fragments {
+    /// Not only those of tunnels.
+    pub joins_all: bool,
     datagrams: AHashMap<DatagramId, Datagram>,
     oldest_first: VecDeque<(u64, DatagramId)>,
     waiting: usize,
+    waiting_bytes: usize,
     pub orphans: u64,
 }
 
@@ -35,8 +41,40 @@ impl DatagramId {
 
 #[derive(Default)]
 struct Datagram {
-    key: Option<Key>,
-    early: Vec<(Packet<'static>, Instant)>,
+    first: Option<Packet<'static>>,
+    is_to_be_joined: bool,
+    waiting: Vec<(Packet<'static>, Instant)>,
+    /// The sum of the waiting fragments' bodies.
+    waiting_bytes: usize,
+    pieces: Reorder,
+    body: Vec<u8>,
+    /// Known from the last fragment.
+    length: Option<u64>,
+}
+
+/// A whole datagram: its first fragment, and the bodies of all.
+pub(super) struct Joined(Packet<'static>, Vec<u8>);
+
+impl Joined {
+    pub fn packet(&self) -> Packet<'_> {
+        self.0.completed_by(&self.1)
+    }
+}
+
+impl Datagram {
+    /// Says whether the body is complete. One that is cut or contradicts itself never is.
+    fn add(&mut self, packet: &Packet<'_>, at: Instant) -> bool {
+        self.waiting.push((packet.without_body(), at));
+        self.waiting_bytes += packet.body.len();
+        let offset = u64::from(packet.part.offset()) * 8;
+        let end = offset + u64::from(packet.body_length);
+        if let Part::LaterFragment { is_last: true, .. } = packet.part {
+            self.length = Some(end);
+        }
+        end <= MAX_DATAGRAM_BYTES
+            && self.pieces.insert(offset, packet.body, |bytes| self.body.extend(bytes)).is_ok()
+            && self.length == Some(self.pieces.next())
+    }
 }
 
 impl Fragments {
@@ -44,14 +82,17 @@ impl Fragments {
         self.oldest_first.is_empty()
     }
 
-    /// Calls `count` with each fragment whose flow is now known.
+    /// Calls `count` with each fragment that counts on its own and whose flow is now known.
     pub fn handle(
         &mut self,
         packet: &Packet<'_>,
         at: Instant,
         mut count: impl FnMut(&Packet<'_>, Instant),
-    ) {
-        while self.datagrams.len() >= MAX_DATAGRAMS || self.waiting >= MAX_WAITING {
+    ) -> Option<Joined> {
+        while self.datagrams.len() >= MAX_DATAGRAMS
+            || self.waiting >= MAX_WAITING
+            || self.waiting_bytes >= MAX_WAITING_BYTES
+        {
             self.forget_oldest(&mut count);
         }
         let id = DatagramId::of(packet);
@@ -60,21 +101,24 @@ impl Fragments {
             Datagram::default()
         });
         if packet.part == Part::FirstFragment {
-            datagram.key = Some(packet.key);
-            self.waiting -= datagram.early.len();
-            for (early, early_at) in std::mem::take(&mut datagram.early) {
-                count(&Packet { key: packet.key, ..early }, early_at);
-            }
+            datagram.first = Some(packet.without_body());
+            datagram.is_to_be_joined = self.joins_all || Tunnel::of(packet).is_some();
         }
-        if let Some(key) = datagram.key {
-            count(&Packet { key, ..*packet }, at);
-        } else {
-            datagram.early.push((packet.without_body(), at));
-            self.waiting += 1;
+        if let Some(first) = datagram.first.filter(|_| !datagram.is_to_be_joined) {
+            let earlier =
+                std::mem::replace(datagram, Datagram { first: Some(first), ..Datagram::default() });
+            self.count_waiting(earlier, &mut count);
+            count(&Packet { key: first.key, ..*packet }, at);
+            return None;
         }
+        self.waiting += 1;
+        self.waiting_bytes += packet.body.len();
+        let whole = datagram.add(packet, at).then(|| std::mem::take(datagram))?;
+        self.stop_waiting(&whole);
+        Some(Joined(whole.first?, whole.body))
     }
 
-    /// Calls `count` with the fragments whose first never came.
+    /// Calls `count` with the fragments that have waited in vain.
     pub fn expire(&mut self, second: u64, mut count: impl FnMut(&Packet<'_>, Instant)) {
         while self.oldest_first.front().is_some_and(|&(born, _)| born + LIFETIME_S < second) {
             self.forget_oldest(&mut count);
@@ -83,10 +127,19 @@ impl Fragments {
 
     fn forget_oldest(&mut self, count: &mut impl FnMut(&Packet<'_>, Instant)) {
         let oldest = self.oldest_first.pop_front().and_then(|(_, id)| self.datagrams.remove(&id));
-        for (orphan, at) in oldest.unwrap_or_default().early {
-            self.waiting -= 1;
-            self.orphans += 1;
-            count(&orphan, at);
+        self.count_waiting(oldest.unwrap_or_default(), count);
+    }
+
+    fn count_waiting(&mut self, datagram: Datagram, count: &mut impl FnMut(&Packet<'_>, Instant)) {
+        self.stop_waiting(&datagram);
+        for (fragment, at) in datagram.waiting {
+            self.orphans += u64::from(datagram.first.is_none());
+            count(&Packet { key: datagram.first.unwrap_or(fragment).key, ..fragment }, at);
         }
+    }
+
+    fn stop_waiting(&mut self, datagram: &Datagram) {
+        self.waiting -= datagram.waiting.len();
+        self.waiting_bytes -= datagram.waiting_bytes;
     }
 }

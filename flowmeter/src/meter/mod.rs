@@ -1,8 +1,9 @@
-//! The meter. A frame passes the clock, the decoder, the duplicate filter and the fragment
-//! tracker, and is then counted in the flow table.
+//! The meter. A frame passes the clock, the decoder, any tunnels, the duplicate filter and the
+//! fragment tracker, and is then counted in the flow table.
 
 mod clock;
 mod connection;
+mod counters;
 mod duplicates;
 mod fragments;
 mod sequence;
@@ -11,14 +12,14 @@ mod table;
 mod tally;
 mod timers;
 
-use serde::Serialize;
-
 use self::clock::{Clock, Instant};
+pub use self::counters::Counters;
 use self::duplicates::Duplicates;
 use self::fragments::Fragments;
 use self::table::Table;
-use crate::decode::{Part, Skip, decode};
-use crate::{Event, Frame, Tick};
+use crate::decode::{Packet, Part, Skip, Tunnel, decode};
+use crate::inspect::{Depth, Fault};
+use crate::{Event, Frame, Schema, Tick};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -26,30 +27,16 @@ pub struct Settings {
     pub max_flows: usize,
     /// Count every copy of a packet that a mirror port repeats.
     pub keep_duplicates: bool,
+    /// Work that only a larger schema needs is skipped, and its columns stay empty.
+    pub schema: Schema,
 }
 
 impl Settings {
     /// For converting files, where a right answer is worth more memory.
-    pub const OFFLINE: Self = Self { max_flows: 1 << 20, keep_duplicates: false };
+    pub const OFFLINE: Self =
+        Self { max_flows: 1 << 20, keep_duplicates: false, schema: Schema::FULL };
     /// For a small box that runs for months.
     pub const SENSOR: Self = Self { max_flows: 1 << 18, ..Self::OFFLINE };
-}
-
-/// After [`Meter::finish`], `packets` is `metered + not_ip + malformed + duplicates`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Counters {
-    pub packets: u64,
-    pub metered: u64,
-    pub not_ip: u64,
-    pub malformed: u64,
-    pub duplicates: u64,
-    /// Metered without ports, because the first fragment did not come in time.
-    pub orphan_fragments: u64,
-    /// Metered at their neighbours' time, because their own was far from it.
-    pub wrong_timestamps: u64,
-    pub flows: u64,
-    /// Closed early, because the table was full.
-    pub evicted_flows: u64,
 }
 
 /// Call [`Self::handle_frame`] for each frame, [`Self::handle_silence`] when a live link has none,
@@ -64,11 +51,13 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(settings: Settings) -> Self {
+        let depth =
+            if settings.schema < Schema::Enriched { Depth::NetFlow } else { Depth::Enriched };
         Self {
             clock: Clock::default(),
             duplicates: (!settings.keep_duplicates).then(Duplicates::default),
             fragments: Fragments::default(),
-            table: Table::new(settings.max_flows),
+            table: Table::new(settings.max_flows, depth),
             counters: Counters::default(),
         }
     }
@@ -101,7 +90,12 @@ impl Meter {
     }
 
     pub fn counters(&self) -> Counters {
+        let faults = |fault: Fault| self.table.inspector.faults[fault as usize];
         Counters {
+            payload_gaps: faults(Fault::Gap),
+            payload_overlaps: faults(Fault::Overlap),
+            payload_malformed: faults(Fault::Malformed),
+            payload_overflows: faults(Fault::Overflow),
             orphan_fragments: self.fragments.orphans,
             wrong_timestamps: self.clock.wrong_timestamps,
             flows: self.table.closed,
@@ -126,11 +120,14 @@ impl Meter {
         if at.second() > self.table.second() {
             self.advance_to(at.second(), emit);
         }
-        let packet = match decode(frame) {
+        let mut packet = match decode(frame) {
             Ok(packet) => packet,
             Err(Skip::NotIp) => return self.counters.not_ip += 1,
             Err(Skip::Malformed) => return self.counters.malformed += 1,
         };
+        if Tunnel::of(&packet).is_some() {
+            packet = self.open_tunnels(packet);
+        }
         if self.duplicates.as_mut().is_some_and(|recent| recent.is_copy(&packet, at.steady_us)) {
             return self.counters.duplicates += 1;
         }
@@ -138,7 +135,28 @@ impl Meter {
         if packet.part == Part::Whole {
             self.table.count(&packet, at, emit);
         } else {
-            self.fragments.handle(&packet, at, |packet, at| self.table.count(packet, at, emit));
+            self.meter_fragment(&packet, at, emit);
+        }
+    }
+
+    /// The innermost packet, whose flow is the one that counts.
+    #[inline(never)]
+    fn open_tunnels<'a>(&mut self, mut packet: Packet<'a>) -> Packet<'a> {
+        while packet.part == Part::Whole
+            && let Some(inner) = Tunnel::of(&packet).and_then(|tunnel| tunnel.open(&packet))
+        {
+            packet = inner;
+        }
+        packet
+    }
+
+    #[inline(never)]
+    fn meter_fragment(&mut self, fragment: &Packet<'_>, at: Instant, emit: &mut impl FnMut(Event)) {
+        let count = |packet: &Packet<'_>, at| self.table.count(packet, at, emit);
+        let Some(joined) = self.fragments.handle(fragment, at, count) else { return };
+        match self.open_tunnels(joined.packet()) {
+            packet if packet.part == Part::Whole => self.table.count(&packet, at, emit),
+            fragment => self.meter_fragment(&fragment, at, emit),
         }
     }
 

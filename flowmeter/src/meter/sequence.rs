@@ -45,6 +45,11 @@ impl Sequence {
         ahead < 0 && !self.fill_hole(start, length)
     }
 
+    /// The first number not seen, for a side that has sent a SYN but no payload.
+    pub fn first_unseen(&self) -> u32 {
+        if self.hole_length > 0 { self.hole_start } else { self.next }
+    }
+
     fn fill_hole(&mut self, start: u32, length: u32) -> bool {
         let before = start.wrapping_sub(self.hole_start);
         let Some(after) = self.hole_length.checked_sub(before.saturating_add(length)) else {

@@ -15,7 +15,7 @@ pub(super) struct Side {
     last_ms: u32,
     pub shortest_gap: u32,
     pub longest_gap: u32,
-    sequence: Sequence,
+    pub sequence: Sequence,
     pub largest_window: u16,
     pub icmp_type_and_code: Option<u16>,
     pub lowest_ttl: u8,
@@ -49,7 +49,7 @@ impl Side {
             Transport::Icmp { type_and_code } => {
                 self.icmp_type_and_code.get_or_insert(*type_and_code);
             }
-            Transport::Other => {}
+            Transport::Udp { .. } | Transport::Other => {}
         }
     }
 

@@ -14,6 +14,7 @@ use super::timers::{Timers, Wheel};
 use crate::Event;
 use crate::decode::Packet;
 use crate::event::opening_second;
+use crate::inspect::{Depth, Inspector};
 
 /// About 5 GB.
 const MAX_CAPACITY: usize = 1 << 24;
@@ -25,6 +26,7 @@ pub(super) struct Table {
     slots: Slab<Slot>,
     /// Reserved whole, so that no packet of a known flow allocates. Unused pages cost nothing.
     tallies: Tallies,
+    pub inspector: Inspector,
     capacity: usize,
     timers: Timers,
     second: u64,
@@ -49,6 +51,9 @@ struct Slot {
     is_recorded: bool,
 }
 
+// A scan fills the table with these and nothing else.
+const _: () = assert!(size_of::<Slot>() <= 128);
+
 /// The index reads both ends of a 64-bit hash.
 #[inline]
 fn widen(hash: u32) -> u64 {
@@ -56,13 +61,14 @@ fn widen(hash: u32) -> u64 {
 }
 
 impl Table {
-    pub fn new(capacity: usize) -> Self {
+    pub fn new(capacity: usize, depth: Depth) -> Self {
         let capacity = capacity.clamp(1, MAX_CAPACITY);
         Self {
             hasher: RandomState::new(),
             index: HashTable::new(),
             slots: Slab::new(),
             tallies: Tallies::with_capacity(capacity + 1),
+            inspector: Inspector::new(depth),
             capacity,
             timers: Timers::default(),
             second: 0,
@@ -91,19 +97,19 @@ impl Table {
             link.hash == hash && (*key() == packet.key || *key() == packet.key.reversed())
         };
         let connection = match self.index.find_entry(widen(hash), is_match) {
-            Err(_) => Connection::new(packet, at),
+            Err(_) => Connection::open(packet, at, &mut self.inspector),
             Ok(entry) => {
                 let Slot { connection, is_recorded, .. } =
                     &mut self.slots[entry.get().slot as usize];
-                let tallies = &mut self.tallies;
+                let (tallies, inspector) = (&mut self.tallies, &mut self.inspector);
                 let next = match connection.relation(packet, at) {
                     Relation::Belongs if !*is_recorded => {
-                        return connection.count(packet, at, tallies);
+                        return connection.count(packet, at, tallies, inspector);
                     }
                     Relation::Belongs | Relation::Continues => {
-                        connection.successor(packet, at, tallies)
+                        connection.successor(packet, at, tallies, inspector)
                     }
-                    Relation::Unrelated => Connection::new(packet, at),
+                    Relation::Unrelated => Connection::open(packet, at, inspector),
                 };
                 entry.remove();
                 next
@@ -165,7 +171,7 @@ impl Table {
 
     fn record(&mut self, slot: u32, emit: &mut impl FnMut(Event)) {
         let Slot { connection, is_recorded, .. } = &mut self.slots[slot as usize];
-        emit(Event::Closed(connection.record(self.closed, &self.tallies)));
+        emit(Event::Closed(connection.record(self.closed, &self.tallies, self.inspector.depth)));
         *is_recorded = true;
         self.closed += 1;
     }
@@ -190,7 +196,7 @@ impl Table {
 
     fn expire(&mut self, slot: u32) {
         let Slot { connection, hash, .. } = self.slots.remove(slot as usize);
-        connection.release(&mut self.tallies);
+        connection.release(&mut self.tallies, &mut self.inspector);
         self.expired.push(Link { hash, slot });
     }
 

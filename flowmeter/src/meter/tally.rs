@@ -8,7 +8,7 @@ const LONGEST_BINNED: u32 = 1514;
 
 #[derive(Default)]
 pub(super) struct Tally {
-    sides: [Side; 2],
+    pub sides: [Side; 2],
     size_bins: [u32; 5],
     shortest: u32,
     longest: u32,

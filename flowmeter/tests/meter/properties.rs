@@ -26,7 +26,8 @@ fn chatter(rng: &mut Rng, count: usize) -> Vec<Packet> {
 fn every_packet_and_byte_is_in_one_record_whatever_the_table_size() {
     for (seed, max_flows) in (0..).zip([1, 3, 10, 1000]) {
         let packets = chatter(&mut Rng::with_seed(seed), 3000);
-        let mut bench = Bench::with(Settings { max_flows, keep_duplicates: true });
+        let mut bench =
+            Bench::with(Settings { max_flows, keep_duplicates: true, ..Settings::OFFLINE });
         bench.packets(&packets).finish();
         let flows = bench.flows();
         let bytes: usize = packets.iter().map(|packet| packet.to_ip().len()).sum();

@@ -1,0 +1,66 @@
+//! What an analyzer is given, and what it may answer.
+
+use super::Summary;
+
+/// How much the meter's user wants to know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Depth {
+    NetFlow,
+    Enriched,
+}
+
+/// Also the index of a direction's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Client,
+    Server,
+}
+
+/// Why an analyzer has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// It has all that it came for.
+    Done,
+    Failed(Fault),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    /// Bytes were lost, or cut off by the snap length.
+    Gap,
+    /// The same bytes came twice, and differed.
+    Overlap,
+    Malformed,
+    /// A cap was reached.
+    Overflow,
+}
+
+pub(crate) const MALFORMED: Stop = Stop::Failed(Fault::Malformed);
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}
+
+pub(crate) struct Context<'a> {
+    pub summary: &'a mut Summary,
+    pub depth: Depth,
+}
+
+/// Reads one protocol on one flow.
+pub(crate) trait Analyzer: Send {
+    /// Takes one datagram, or the next bytes of a stream.
+    fn read(&mut self, from: Role, bytes: &[u8], context: &mut Context<'_>) -> Result<(), Stop>;
+
+    /// Learns that the next `length` bytes of a stream are lost.
+    fn skip(&mut self, _: Role, _length: u64, _: &mut Context<'_>) -> Result<(), Stop> {
+        Err(Fault::Gap.into())
+    }
+
+    /// Called once, however the analyzer ends.
+    fn finish(&mut self, _: &mut Context<'_>) {}
+
+    /// The bytes that it holds on the heap, which count towards the caps.
+    fn buffered(&self) -> usize;
+}

@@ -1,0 +1,129 @@
+//! Reads payload. A flow gets an [`Inspection`] with its first byte of it, which puts TCP segments
+//! in order, recognises the protocol and runs its analyzer. Nothing here changes a flow's counters.
+
+mod analyzer;
+mod backlog;
+mod content;
+mod reorder;
+mod signatures;
+mod stream;
+mod summary;
+
+pub(crate) use self::analyzer::{Analyzer, Context, Depth, Fault, MALFORMED, Role, Stop};
+pub(crate) use self::backlog::Backlog;
+use self::content::{Content, Datagram};
+pub(crate) use self::reorder::Reorder;
+use self::stream::Stream;
+pub(crate) use self::summary::{Latest, Summary};
+use crate::Flow;
+use crate::decode::{Packet, Part, Transport};
+
+/// Room for the longest DNS message, or a long certificate chain, with segments out of order.
+const MAX_FLOW_BYTES: usize = 256 << 10;
+const MAX_TOTAL_BYTES: usize = 64 << 20;
+
+/// What all of a meter's inspections share.
+pub(crate) struct Inspector {
+    pub depth: Depth,
+    buffered: usize,
+    /// By [`Fault`].
+    pub faults: [u64; 4],
+}
+
+impl Inspector {
+    pub fn new(depth: Depth) -> Self {
+        Self { depth, buffered: 0, faults: [0; 4] }
+    }
+
+    #[inline]
+    fn context<'a>(&'a mut self, summary: &'a mut Summary) -> Context<'a> {
+        Context { summary, depth: self.depth }
+    }
+
+    #[inline]
+    fn count(&mut self, stop: Stop) {
+        if let Stop::Failed(fault) = stop {
+            self.faults[fault as usize] += 1;
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Inspection {
+    content: Content,
+    streams: [Stream; 2],
+    /// Its part of [`Inspector::buffered`].
+    buffered: usize,
+}
+
+impl Inspection {
+    /// Takes each side's first sequence number of payload, where a SYN has shown it.
+    #[inline]
+    pub fn new(origins: [Option<u32>; 2]) -> Box<Self> {
+        Box::new(Self { streams: origins.map(Stream::starting_at), ..Self::default() })
+    }
+
+    /// Says whether later packets are of any interest.
+    pub fn handle(&mut self, packet: &Packet<'_>, side: usize, by: &mut Inspector) -> bool {
+        let (content, key, bytes) = (&mut self.content, &packet.key, packet.payload());
+        match &packet.facts.transport {
+            Transport::Tcp(segment) => {
+                let deliver = |chunk: reorder::Chunk<'_>| content.read_stream(key, side, chunk, by);
+                if let Err(fault) = self.streams[side].handle(segment, bytes, deliver) {
+                    content.stop(fault.into(), by);
+                }
+            }
+            Transport::Udp { payload_length: length @ 1.. } => {
+                let (is_cut, is_fragment) =
+                    (bytes.len() < *length as usize, packet.part != Part::Whole);
+                content.read_datagram(key, side, Datagram { bytes, is_cut, is_fragment }, by);
+            }
+            _ => {}
+        }
+        self.enforce_caps(by)
+    }
+
+    /// The flow is over, so whatever is still missing is lost.
+    #[inline]
+    pub fn finish(&mut self, key: &crate::decode::Key, by: &mut Inspector) {
+        for (side, stream) in self.streams.iter_mut().enumerate() {
+            stream.finish(|chunk| self.content.read_stream(key, side, chunk, by));
+        }
+        self.content.stop(Stop::Done, by);
+        self.enforce_caps(by);
+    }
+
+    pub fn swap_sides(&mut self) {
+        self.streams.swap(0, 1);
+        self.content.swap_sides();
+    }
+
+    /// Goes on in the next record of a long connection, and leaves behind what it has learnt.
+    pub fn carry_over(self: &mut Box<Self>) -> Box<Self> {
+        let snapshot = Box::new(Self { content: self.content.snapshot(), ..Self::default() });
+        self.content.summary.latest = Latest::default();
+        std::mem::replace(self, snapshot)
+    }
+
+    #[inline]
+    pub fn fill(&self, flow: &mut Flow, depth: Depth) {
+        self.content.fill(flow, depth);
+    }
+
+    #[inline]
+    fn enforce_caps(&mut self, by: &mut Inspector) -> bool {
+        by.buffered -= self.buffered;
+        self.buffered =
+            self.content.buffered() + self.streams.iter().map(Stream::buffered).sum::<usize>();
+        if self.buffered > MAX_FLOW_BYTES.min(MAX_TOTAL_BYTES - by.buffered) {
+            self.content.stop(Stop::Done, by);
+            by.count(Fault::Overflow.into());
+        }
+        let wants_more = self.content.wants_more(by.depth);
+        if !wants_more && self.buffered > 0 {
+            (self.streams, self.buffered) = Default::default();
+        }
+        by.buffered += self.buffered;
+        wants_more
+    }
+}

@@ -1,0 +1,48 @@
+//! Everything that the meter counts, and its name for people.
+
+use serde::Serialize;
+
+/// After [`Meter::finish`](super::Meter::finish), `packets` is
+/// `metered + not_ip + malformed + duplicates`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counters {
+    pub packets: u64,
+    pub metered: u64,
+    pub not_ip: u64,
+    pub malformed: u64,
+    pub duplicates: u64,
+    /// Metered without ports, because the first fragment did not come in time.
+    pub orphan_fragments: u64,
+    /// Metered at their neighbours' time, because their own was far from it.
+    pub wrong_timestamps: u64,
+    pub flows: u64,
+    /// Closed early, because the table was full.
+    pub evicted_flows: u64,
+    /// Analyzers ended by payload that was lost, or cut off by the snap length.
+    pub payload_gaps: u64,
+    /// Analyzers ended by bytes that came twice and differed.
+    pub payload_overlaps: u64,
+    /// Analyzers ended by payload that breaks its protocol's rules.
+    pub payload_malformed: u64,
+    /// Analyzers ended by a cap on buffers or on decompression.
+    pub payload_overflows: u64,
+}
+
+impl Counters {
+    /// Each count of something amiss that is not zero, with the words that follow it in a summary.
+    pub fn exceptions(&self) -> impl Iterator<Item = (u64, &'static str)> + use<> {
+        let all = [
+            (self.not_ip, "not IP"),
+            (self.malformed, "malformed"),
+            (self.duplicates, "duplicates"),
+            (self.orphan_fragments, "fragments without their first"),
+            (self.wrong_timestamps, "wrong timestamps"),
+            (self.evicted_flows, "flows closed early by a full table"),
+            (self.payload_gaps, "payloads with gaps"),
+            (self.payload_overlaps, "payloads with conflicting overlaps"),
+            (self.payload_malformed, "malformed payloads"),
+            (self.payload_overflows, "payloads over a limit"),
+        ];
+        all.into_iter().filter(|&(count, _)| count > 0)
+    }
+}
