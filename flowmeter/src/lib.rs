@@ -14,6 +14,7 @@ mod inspect;
 mod meter;
 pub mod protocol;
 mod timeline;
+pub mod transcript;
 
 pub use decode::{Frame, LinkType, UnknownLinkType};
 pub use event::{Event, Opening, Tick};

@@ -4,6 +4,7 @@ mod csv;
 mod json;
 mod parquet;
 mod text;
+mod zeek;
 
 use std::io;
 use std::path::Path;
@@ -11,6 +12,7 @@ use std::path::Path;
 use flowmeter::{Columns, Flow, Origin};
 
 pub use self::csv::CsvWriter;
+pub use self::zeek::ZeekWriter;
 use crate::Output;
 
 pub trait FlowWriter: Send {

@@ -64,6 +64,11 @@ impl TextBuffer {
     pub fn end_line(&mut self, ending: &[u8]) -> io::Result<()> {
         self.bytes.pop_if(|last| *last == b',');
         self.bytes.extend_from_slice(ending);
+        self.flush_if_full()
+    }
+
+    #[inline]
+    pub fn flush_if_full(&mut self) -> io::Result<()> {
         if self.bytes.len() >= FLUSH_BYTES {
             self.output.write_all(&self.bytes)?;
             self.bytes.clear();

@@ -2,7 +2,9 @@
 //! `../shared/data/conformance`. Without that folder these tests say so and pass.
 
 mod apps;
+mod ja4;
 mod layers;
+mod zeek;
 
 use std::io::Write;
 use std::net::IpAddr;

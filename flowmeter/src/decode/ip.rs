@@ -62,7 +62,7 @@ fn decode_v6(network: Rest<'_>) -> Result<(Packet<'_>, Rest<'_>), Skip> {
     let next = header.get_next_header();
     let whole = match header.get_payload_length() {
         // A jumbogram, or segmentation offload.
-        0 if next != Next::Ipv6NoNxt => network,
+        0 if matches!(next, Next::Hopopt | Next::Tcp | Next::Udp) => network,
         length => network.first(IPV6_HEADER + usize::from(length))?,
     };
     let chain = follow_extensions(next, whole.after(IPV6_HEADER)?)?;

@@ -124,7 +124,7 @@ impl Part {
 pub(crate) enum Transport {
     Tcp(Segment),
     Udp { payload_length: u32 },
-    Icmp { type_and_code: u16 },
+    Icmp { type_and_code: u16, payload_length: u32 },
     Other,
 }
 
@@ -134,7 +134,6 @@ pub(crate) struct Segment {
     pub header_length: u8,
     pub window: u16,
     pub sequence: u32,
-    #[expect(dead_code, reason = "for Zeek's logs")]
     pub acknowledged: u32,
     /// As sent, which may be more than was captured.
     pub payload_length: u32,

@@ -7,6 +7,7 @@ use crate::protocol::{ICMP, ICMPV6, TCP, UDP};
 
 const TCP_HEADER: usize = 20;
 pub(super) const UDP_HEADER: usize = 8;
+const ICMP_HEADER: usize = 8;
 
 /// Adds the ports and the transport's own fields to `packet`.
 #[inline(always)]
@@ -25,7 +26,9 @@ pub(super) fn decode(packet: &mut Packet<'_>, body: Rest<'_>) -> Result<(), Skip
             packet.facts.transport = Transport::Udp { payload_length };
         }
         ICMP | ICMPV6 => {
-            packet.facts.transport = Transport::Icmp { type_and_code: body.u16_at(0)? }
+            let payload_length = body.length.saturating_sub(ICMP_HEADER) as u32;
+            packet.facts.transport =
+                Transport::Icmp { type_and_code: body.u16_at(0)?, payload_length }
         }
         _ => {}
     }

@@ -28,8 +28,12 @@ pub fn distinguished_name_hash(name: &str) -> SharedText {
 
 /// The first `N` digits of `bytes`, in lower case.
 pub(crate) fn hex<const N: usize>(bytes: &[u8]) -> heapless::String<N> {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.take(N).map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
+    bytes.iter().copied().flat_map(hex_digits).take(N).map(char::from).collect()
+}
+
+#[inline]
+pub(crate) fn hex_digits(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)])
 }
 
 fn without_root(name: &[u8]) -> &[u8] {

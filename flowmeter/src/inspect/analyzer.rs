@@ -1,12 +1,15 @@
 //! What an analyzer is given, and what it may answer.
 
 use super::Summary;
+use crate::transcript::Detail;
 
 /// How much the meter's user wants to know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Depth {
     NetFlow,
     Enriched,
+    /// For a subscriber, in place of records.
+    Transactions,
 }
 
 /// Also the index of a direction's state.
@@ -14,6 +17,12 @@ pub(crate) enum Depth {
 pub(crate) enum Role {
     Client,
     Server,
+}
+
+impl Role {
+    pub fn peer(self) -> Self {
+        if self == Self::Client { Self::Server } else { Self::Client }
+    }
 }
 
 /// Why an analyzer has ended.
@@ -46,6 +55,21 @@ impl From<Fault> for Stop {
 pub(crate) struct Context<'a> {
     pub summary: &'a mut Summary,
     pub depth: Depth,
+    /// Of the packet at hand, since 1970.
+    pub time_us: u64,
+    pub(super) inspector: &'a mut super::Inspector,
+}
+
+impl Context<'_> {
+    /// Hands over a transaction that began at `time_us`.
+    pub fn report(&mut self, time_us: u64, detail: Detail) {
+        self.inspector.found.push((time_us, detail));
+    }
+
+    /// For a fault that the analyzer survives.
+    pub fn count(&mut self, fault: Stop) {
+        self.inspector.count(fault);
+    }
 }
 
 /// Reads one protocol on one flow.

@@ -45,7 +45,7 @@ impl Content {
     /// Whether more payload could change the record.
     #[inline]
     pub fn wants_more(&self, depth: Depth) -> bool {
-        let wants_prefixes = depth >= Depth::Enriched || !self.is_recognised();
+        let wants_prefixes = depth == Depth::Enriched || !self.is_recognised();
         self.is_analyzing()
             || (wants_prefixes && self.prefixes.iter().any(|prefix| !prefix.is_closed))
             || (1..MAX_UNKNOWN_DATAGRAMS).contains(&self.unknown_datagrams)
@@ -119,7 +119,7 @@ impl Content {
     #[inline]
     pub fn fill(&self, flow: &mut Flow, depth: Depth) {
         self.summary.fill(flow);
-        if depth >= Depth::Enriched {
+        if depth == Depth::Enriched {
             [flow.in_entropy, flow.out_entropy] =
                 self.prefixes.each_ref().map(|prefix| payload_entropy(&prefix.bytes));
         }

@@ -10,17 +10,22 @@ mod stream;
 mod summary;
 
 pub(crate) use self::analyzer::{Analyzer, Context, Depth, Fault, MALFORMED, Role, Stop};
-pub(crate) use self::backlog::Backlog;
+pub(crate) use self::backlog::{Backlog, first_line};
 use self::content::{Content, Datagram};
-pub(crate) use self::reorder::Reorder;
+pub(crate) use self::reorder::Assembly;
+use self::reorder::Chunk;
 use self::stream::Stream;
-pub(crate) use self::summary::{Latest, Summary};
-use crate::Flow;
-use crate::decode::{Packet, Part, Transport};
+pub(crate) use self::summary::{Latest, MAX_NAME_BYTES, Summary};
+use crate::decode::{Key, Packet, Part, Transport};
+use crate::tcp_flags::{ACK, RST};
+use crate::transcript::Detail;
+use crate::{AppProtocol, Flow};
 
 /// Room for the longest DNS message, or a long certificate chain, with segments out of order.
 const MAX_FLOW_BYTES: usize = 256 << 10;
 const MAX_TOTAL_BYTES: usize = 64 << 20;
+/// A subscriber reads whole downloads, and a lost segment holds up all of a TCP window.
+const MAX_SUBSCRIBED_FLOW_BYTES: usize = 8 << 20;
 
 /// What all of a meter's inspections share.
 pub(crate) struct Inspector {
@@ -28,16 +33,19 @@ pub(crate) struct Inspector {
     buffered: usize,
     /// By [`Fault`].
     pub faults: [u64; 4],
+    pub time_us: u64,
+    /// Transactions and their times, which the owner takes after each packet.
+    pub found: Vec<(u64, Detail)>,
 }
 
 impl Inspector {
     pub fn new(depth: Depth) -> Self {
-        Self { depth, buffered: 0, faults: [0; 4] }
+        Self { depth, buffered: 0, faults: [0; 4], time_us: 0, found: Vec::new() }
     }
 
     #[inline]
     fn context<'a>(&'a mut self, summary: &'a mut Summary) -> Context<'a> {
-        Context { summary, depth: self.depth }
+        Context { summary, depth: self.depth, time_us: self.time_us, inspector: self }
     }
 
     #[inline]
@@ -68,7 +76,12 @@ impl Inspection {
         let (content, key, bytes) = (&mut self.content, &packet.key, packet.payload());
         match &packet.facts.transport {
             Transport::Tcp(segment) => {
-                let deliver = |chunk: reorder::Chunk<'_>| content.read_stream(key, side, chunk, by);
+                // A tap may deliver an ACK before its data, so a record waits for that to the end.
+                if by.depth == Depth::Transactions && segment.flags & (ACK | RST) == ACK {
+                    let deliver = |chunk: Chunk<'_>| content.read_stream(key, side ^ 1, chunk, by);
+                    self.streams[side ^ 1].acknowledge(segment.acknowledged, deliver);
+                }
+                let deliver = |chunk: Chunk<'_>| content.read_stream(key, side, chunk, by);
                 if let Err(fault) = self.streams[side].handle(segment, bytes, deliver) {
                     content.stop(fault.into(), by);
                 }
@@ -85,7 +98,7 @@ impl Inspection {
 
     /// The flow is over, so whatever is still missing is lost.
     #[inline]
-    pub fn finish(&mut self, key: &crate::decode::Key, by: &mut Inspector) {
+    pub fn finish(&mut self, key: &Key, by: &mut Inspector) {
         for (side, stream) in self.streams.iter_mut().enumerate() {
             stream.finish(|chunk| self.content.read_stream(key, side, chunk, by));
         }
@@ -105,6 +118,10 @@ impl Inspection {
         std::mem::replace(self, snapshot)
     }
 
+    pub fn app(&self) -> AppProtocol {
+        self.content.summary.app
+    }
+
     #[inline]
     pub fn fill(&self, flow: &mut Flow, depth: Depth) {
         self.content.fill(flow, depth);
@@ -115,7 +132,12 @@ impl Inspection {
         by.buffered -= self.buffered;
         self.buffered =
             self.content.buffered() + self.streams.iter().map(Stream::buffered).sum::<usize>();
-        if self.buffered > MAX_FLOW_BYTES.min(MAX_TOTAL_BYTES - by.buffered) {
+        let cap = if by.depth == Depth::Transactions {
+            MAX_SUBSCRIBED_FLOW_BYTES
+        } else {
+            MAX_FLOW_BYTES
+        };
+        if self.buffered > cap.min(MAX_TOTAL_BYTES - by.buffered) {
             self.content.stop(Stop::Done, by);
             by.count(Fault::Overflow.into());
         }

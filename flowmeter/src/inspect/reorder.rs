@@ -103,3 +103,25 @@ impl Reorder {
         }
     }
 }
+
+/// A message that comes in pieces and is read whole.
+#[derive(Default)]
+pub(crate) struct Assembly {
+    pieces: Reorder,
+    bytes: Vec<u8>,
+}
+
+impl Assembly {
+    pub fn insert(&mut self, offset: u64, piece: &[u8]) -> Result<(), Fault> {
+        self.pieces.insert(offset, piece, |bytes| self.bytes.extend_from_slice(bytes))
+    }
+
+    /// Up to the first piece that is missing.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn buffered(&self) -> usize {
+        self.pieces.buffered() + self.bytes.capacity()
+    }
+}

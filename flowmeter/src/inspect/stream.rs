@@ -50,7 +50,6 @@ impl Stream {
     }
 
     /// The receiver has everything before `sequence`, so what we lack will not be sent again.
-    #[expect(dead_code, reason = "for Zeek's logs")]
     pub fn acknowledge(&mut self, sequence: u32, deliver: impl FnMut(Chunk<'_>)) {
         let end = self.fin.filter(|fin| fin.wrapping_add(1) == sequence).unwrap_or(sequence);
         if let Some(offset) = self.offset(end) {

@@ -2,6 +2,9 @@
 
 use crate::{AppProtocol, Flow, SharedText};
 
+/// The longest name that DNS allows. Longer ones are cut.
+pub(crate) const MAX_NAME_BYTES: usize = 255;
+
 #[derive(Clone, Default)]
 pub(crate) struct Summary {
     pub app: AppProtocol,
@@ -27,6 +30,21 @@ pub(crate) struct Latest {
 }
 
 impl Summary {
+    /// Keeps the name as plain ASCII, with `\xNN` for any other byte and for a backslash.
+    pub fn set_server_name(&mut self, name: &[u8]) {
+        let name = &name[..name.len().min(MAX_NAME_BYTES)];
+        let is_plain = |byte: &u8| byte.is_ascii_graphic() && *byte != b'\\';
+        let spell = |byte: &u8| match is_plain(byte) {
+            true => char::from(*byte).to_string(),
+            false => format!("\\x{byte:02x}"),
+        };
+        self.server_name = match str::from_utf8(name) {
+            Ok("") => None,
+            Ok(text) if name.iter().all(is_plain) => Some(text.into()),
+            _ => Some(String::from_iter(name.iter().map(spell)).into()),
+        };
+    }
+
     #[inline]
     pub fn fill(&self, flow: &mut Flow) {
         flow.app = self.app;

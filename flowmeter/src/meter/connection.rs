@@ -1,27 +1,24 @@
 //! The state of one open flow: who opened it, when, and whether a packet still belongs to it.
 
-use slab::Slab;
-
 use super::clock::Instant;
+use super::course::Course;
+use super::stores::Stores;
 use super::tally::Tally;
+use super::zeek;
 use crate::decode::{Facts, Key, Packet};
 use crate::event::{ACTIVE_TIMEOUT_MS, IDLE_TIMEOUT_MS, closing_second, is_answered};
-use crate::inspect::{Depth, Inspection, Inspector};
+use crate::inspect::Inspection;
 use crate::tcp_flags::{ACK, FIN, RST, SYN};
 use crate::{AppProtocol, Flow, Opening};
-
-pub(super) type Tallies = Slab<Tally>;
 
 pub(super) struct Connection {
     /// With the source first.
     pub key: Key,
-    /// On the steady clock.
-    pub start_ms: u64,
-    unix_start_ms: u64,
+    pub start: Instant,
     duration_ms: u32,
     counts: Counts,
     /// From the first payload on.
-    inspection: Option<Box<Inspection>>,
+    pub inspection: Option<Box<Inspection>>,
     wants_payload: bool,
     /// The source's, then the destination's.
     tcp_flags: [u8; 2],
@@ -33,7 +30,8 @@ pub(super) struct Connection {
 /// A scan is a million flows of one packet, so counters wait for the second.
 enum Counts {
     OnePacket(Facts),
-    Tallied(u32),
+    /// A key of the [`Stores`].
+    Stored(u32),
 }
 
 /// What a packet with a connection's five-tuple is to that connection.
@@ -46,61 +44,78 @@ pub(super) enum Relation {
 
 impl Connection {
     #[inline]
-    pub fn open(packet: &Packet<'_>, at: Instant, inspector: &mut Inspector) -> Self {
-        let mut connection = Self::new(packet, at);
+    pub fn open(packet: &Packet<'_>, at: Instant, stores: &mut Stores) -> Self {
+        if stores.scribe.is_some() {
+            return Self::open_like_zeek(packet, at, stores);
+        }
+        let mut connection = Self {
+            tcp_flags: [packet.facts.tcp_flags(), 0],
+            has_sent: [true, false],
+            may_be_backwards: handshake_flags(packet) == SYN | ACK,
+            ..Self::empty(packet.key, Counts::OnePacket(packet.facts), at)
+        };
         if packet.facts.has_payload() {
             let inspection = connection.inspection.insert(Inspection::new([None; 2]));
-            connection.wants_payload = inspection.handle(packet, 0, inspector);
+            connection.wants_payload = inspection.handle(packet, 0, &mut stores.inspector);
         }
         connection
     }
 
-    #[inline]
-    fn new(packet: &Packet<'_>, at: Instant) -> Self {
-        Self {
-            key: packet.key,
-            start_ms: at.steady_ms(),
-            unix_start_ms: at.unix_us / 1000,
-            duration_ms: 0,
-            counts: Counts::OnePacket(packet.facts),
-            inspection: None,
-            wants_payload: true,
-            tcp_flags: [packet.facts.tcp_flags(), 0],
-            has_sent: [true, false],
-            may_be_backwards: handshake_flags(packet) == SYN | ACK,
+    #[inline(never)]
+    fn open_like_zeek(packet: &Packet<'_>, at: Instant, stores: &mut Stores) -> Self {
+        let (mut key, mut course) = (packet.key, Course::default());
+        let is_backwards = zeek::is_from_server(packet);
+        if is_backwards {
+            key = key.reversed();
+            course.swap_sides();
         }
+        let index = stores.insert(Tally::default(), || course);
+        stores.scribe.iter_mut().for_each(|scribe| scribe.open(index, packet, at));
+        let mut connection = Self::empty(key, Counts::Stored(index), at);
+        connection.count(packet, at, stores);
+        connection.may_be_backwards = !is_backwards && handshake_flags(packet) == SYN | ACK;
+        connection
     }
 
     /// The next record of this conversation, which keeps its direction whoever sends first.
-    pub fn successor(
-        &mut self,
-        packet: &Packet<'_>,
-        at: Instant,
-        tallies: &mut Tallies,
-        inspector: &mut Inspector,
-    ) -> Self {
-        let tally = self.with_tally(tallies, Tally::carried_over);
+    pub fn successor(&mut self, packet: &Packet<'_>, at: Instant, stores: &mut Stores) -> Self {
+        let tally = self.with_tally(stores, Tally::carried_over);
+        let course = stores.is_enriched().then(|| self.with_course(stores, Course::carried_over));
+        let index = stores.insert(tally, || course.unwrap_or_default());
         let mut next = Self {
-            key: self.key,
-            counts: Counts::Tallied(tallies.insert(tally) as u32),
             inspection: self.inspection.as_mut().map(Inspection::carry_over),
             wants_payload: self.wants_payload,
-            tcp_flags: [0; 2],
-            has_sent: [false; 2],
-            may_be_backwards: false,
-            ..Self::new(packet, at)
+            ..Self::empty(self.key, Counts::Stored(index), at)
         };
-        next.count(packet, at, tallies, inspector);
+        next.count(packet, at, stores);
         next
     }
 
     #[inline]
-    pub fn relation(&self, packet: &Packet<'_>, at: Instant) -> Relation {
+    fn empty(key: Key, counts: Counts, start: Instant) -> Self {
+        Self {
+            key,
+            start,
+            duration_ms: 0,
+            counts,
+            inspection: None,
+            wants_payload: true,
+            tcp_flags: [0; 2],
+            has_sent: [false; 2],
+            may_be_backwards: false,
+        }
+    }
+
+    #[inline]
+    pub fn relation(&self, packet: &Packet<'_>, at: Instant, stores: &Stores) -> Relation {
+        if stores.scribe.is_some() {
+            return self.with_course(stores, |course| zeek::relation(self, course, packet, at));
+        }
         let has_ended = (self.tcp_flags[0] | self.tcp_flags[1]) & (FIN | RST) != 0;
-        if at.steady_ms() > self.idle_deadline_ms() || (has_ended && handshake_flags(packet) == SYN)
-        {
+        let is_reopened = has_ended && handshake_flags(packet) == SYN;
+        if is_reopened || at.steady_ms() > self.idle_deadline_ms(stores) {
             Relation::Unrelated
-        } else if at.steady_ms() >= self.start_ms + ACTIVE_TIMEOUT_MS {
+        } else if at.steady_ms() >= self.start.steady_ms() + ACTIVE_TIMEOUT_MS {
             Relation::Continues
         } else {
             Relation::Belongs
@@ -108,46 +123,54 @@ impl Connection {
     }
 
     #[inline]
-    pub fn count(
-        &mut self,
-        packet: &Packet<'_>,
-        at: Instant,
-        tallies: &mut Tallies,
-        inspector: &mut Inspector,
-    ) {
+    pub fn count(&mut self, packet: &Packet<'_>, at: Instant, stores: &mut Stores) {
         let index = match &self.counts {
-            Counts::Tallied(index) => *index,
-            Counts::OnePacket(first) => tallies.insert(Tally::of_first(first)) as u32,
+            Counts::Stored(index) => *index,
+            Counts::OnePacket(first) => stores
+                .insert(Tally::of_first(first), || Course::of_first(first, self.start.steady_us)),
         };
-        self.counts = Counts::Tallied(index);
-        let tally = &mut tallies[index as usize];
+        self.counts = Counts::Stored(index);
         if self.may_be_backwards && matches!(handshake_flags(packet), ACK | SYN) {
-            self.key = self.key.reversed();
-            self.tcp_flags.reverse();
-            self.has_sent.reverse();
-            tally.swap_sides();
-            self.inspection.iter_mut().for_each(|inspection| inspection.swap_sides());
-            self.may_be_backwards = false;
+            self.turn_round(index as usize, stores);
         }
-        let is_reply = packet.key.end(0) != self.key.end(0);
-        if self.wants_payload {
-            self.inspect(packet, is_reply.into(), tally, inspector);
+        let side = self.side_of(packet);
+        stores.inspector.time_us = at.unix_us;
+        if self.wants_payload && (self.inspection.is_some() || packet.facts.has_payload()) {
+            self.inspect(packet, side, index as usize, stores);
         }
-        let time_ms = at.steady_ms().saturating_sub(self.start_ms) as u32;
+        let time_ms = at.steady_ms().saturating_sub(self.start.steady_ms()) as u32;
         self.duration_ms = self.duration_ms.max(time_ms);
-        self.tcp_flags[usize::from(is_reply)] |= packet.facts.tcp_flags();
-        self.has_sent[usize::from(is_reply)] = true;
-        tally.count(&packet.facts, is_reply, time_ms);
+        self.tcp_flags[side] |= packet.facts.tcp_flags();
+        self.has_sent[side] = true;
+        stores.tallies[index as usize].count(&packet.facts, side == 1, time_ms);
+        if stores.is_enriched() {
+            stores.courses[index as usize].follow(&packet.facts, side, at.steady_us);
+            if let Some(scribe) = &mut stores.scribe {
+                scribe.collect(index, &self.key, &mut stores.inspector);
+            }
+        }
+    }
+
+    /// 0 for the source and 1 for the destination.
+    #[inline]
+    pub fn side_of(&self, packet: &Packet<'_>) -> usize {
+        usize::from(packet.key.end(0) != self.key.end(0))
     }
 
     #[inline]
-    pub fn idle_deadline_ms(&self) -> u64 {
-        self.start_ms + u64::from(self.duration_ms) + IDLE_TIMEOUT_MS
+    pub fn idle_deadline_ms(&self, stores: &Stores) -> u64 {
+        match stores.scribe {
+            Some(_) => self.with_course(stores, |course| zeek::deadline_us(self, course) / 1000),
+            None => self.end_ms() + IDLE_TIMEOUT_MS,
+        }
     }
 
     #[inline]
-    pub fn closing_second(&self) -> u64 {
-        closing_second(self.start_ms, self.start_ms + u64::from(self.duration_ms))
+    pub fn closing_second(&self, stores: &Stores) -> u64 {
+        match stores.scribe {
+            Some(_) => self.idle_deadline_ms(stores) / 1000 + 1,
+            None => closing_second(self.start.steady_ms(), self.end_ms()),
+        }
     }
 
     #[inline]
@@ -158,7 +181,7 @@ impl Connection {
     #[inline]
     pub fn opening(&self) -> Opening {
         Opening {
-            start_ms: self.start_ms,
+            start_ms: self.start.steady_ms(),
             src: self.key.address(0),
             dst: self.key.address(1),
             protocol: self.key.protocol,
@@ -168,11 +191,11 @@ impl Connection {
     }
 
     #[inline]
-    pub fn record(&self, row: u64, tallies: &Tallies, depth: Depth) -> Flow {
-        let mut flow = self.with_tally(tallies, |tally| tally.record(self.duration_ms));
+    pub fn record(&self, row: u64, stores: &Stores) -> Flow {
+        let mut flow = self.with_tally(stores, |tally| tally.record(self.duration_ms));
         flow.row = row;
-        flow.start_ms = self.unix_start_ms;
-        flow.end_ms = self.unix_start_ms + u64::from(self.duration_ms);
+        flow.start_ms = self.start.unix_us / 1000;
+        flow.end_ms = flow.start_ms + u64::from(self.duration_ms);
         (flow.src, flow.dst) = (self.key.address(0), self.key.address(1));
         [flow.src_port, flow.dst_port] = self.key.ports;
         flow.protocol = self.key.protocol;
@@ -180,39 +203,73 @@ impl Connection {
         flow.tcp_flags = self.tcp_flags[0] | self.tcp_flags[1];
         flow.app = AppProtocol::of_ip_protocol(flow.protocol);
         if let Some(inspection) = &self.inspection {
-            inspection.fill(&mut flow, depth);
+            inspection.fill(&mut flow, stores.inspector.depth);
+        }
+        if stores.is_enriched() {
+            self.with_course(stores, |course| course.fill(&mut flow));
+            flow.community_id = flow.compute_community_id();
         }
         flow
     }
 
     /// Gives back what the connection holds outside itself.
-    pub fn release(self, tallies: &mut Tallies, inspector: &mut Inspector) {
-        if let Counts::Tallied(index) = self.counts {
-            tallies.remove(index as usize);
+    #[inline]
+    pub fn release(mut self, stores: &mut Stores) {
+        if let Some(inspection) = self.inspection.as_mut().filter(|_| self.wants_payload) {
+            inspection.finish(&self.key, &mut stores.inspector);
         }
-        if let Some(mut inspection) = self.inspection.filter(|_| self.wants_payload) {
-            inspection.finish(&self.key, inspector);
+        let Counts::Stored(index) = self.counts else { return };
+        if let Some(scribe) = &mut stores.scribe {
+            scribe.collect(index, &self.key, &mut stores.inspector);
+            scribe.close(
+                index,
+                &self,
+                &stores.tallies[index as usize],
+                &stores.courses[index as usize],
+            );
         }
+        stores.remove(index);
+    }
+
+    #[cold]
+    fn turn_round(&mut self, index: usize, stores: &mut Stores) {
+        self.key = self.key.reversed();
+        self.tcp_flags.reverse();
+        self.has_sent.reverse();
+        self.inspection.iter_mut().for_each(|inspection| inspection.swap_sides());
+        stores.tallies[index].swap_sides();
+        stores.courses.get_mut(index).into_iter().for_each(Course::swap_sides);
+        self.may_be_backwards = false;
     }
 
     #[inline]
-    fn inspect(&mut self, packet: &Packet<'_>, side: usize, tally: &Tally, by: &mut Inspector) {
-        if self.inspection.is_none() && packet.facts.has_payload() {
-            let origin = |side: usize| {
-                (self.tcp_flags[side] & SYN != 0).then(|| tally.sides[side].sequence.first_unseen())
-            };
-            self.inspection = Some(Inspection::new([0, 1].map(origin)));
-        }
-        if let Some(inspection) = &mut self.inspection {
-            self.wants_payload = inspection.handle(packet, side, by);
-        }
+    fn inspect(&mut self, packet: &Packet<'_>, side: usize, index: usize, stores: &mut Stores) {
+        let origin = |side: usize| {
+            let sequence = || stores.tallies[index].sides[side].sequence.first_unseen();
+            (self.tcp_flags[side] & SYN != 0).then(sequence)
+        };
+        let inspection = self.inspection.get_or_insert_with(|| Inspection::new([0, 1].map(origin)));
+        self.wants_payload = inspection.handle(packet, side, &mut stores.inspector);
     }
 
     #[inline]
-    fn with_tally<T>(&self, tallies: &Tallies, read: impl FnOnce(&Tally) -> T) -> T {
+    fn end_ms(&self) -> u64 {
+        self.start.steady_ms() + u64::from(self.duration_ms)
+    }
+
+    #[inline]
+    fn with_tally<T>(&self, stores: &Stores, read: impl FnOnce(&Tally) -> T) -> T {
         match &self.counts {
             Counts::OnePacket(first) => read(&Tally::of_first(first)),
-            Counts::Tallied(index) => read(&tallies[*index as usize]),
+            Counts::Stored(index) => read(&stores.tallies[*index as usize]),
+        }
+    }
+
+    #[inline]
+    fn with_course<T>(&self, stores: &Stores, read: impl FnOnce(&Course) -> T) -> T {
+        match &self.counts {
+            Counts::OnePacket(first) => read(&Course::of_first(first, self.start.steady_us)),
+            Counts::Stored(index) => read(&stores.courses[*index as usize]),
         }
     }
 }

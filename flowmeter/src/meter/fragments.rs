@@ -7,7 +7,7 @@ use ahash::AHashMap;
 
 use super::clock::Instant;
 use crate::decode::{Key, Packet, Part, Tunnel};
-use crate::inspect::Reorder;
+use crate::inspect::Assembly;
 
 /// How long Linux waits for the rest of a datagram.
 const LIFETIME_S: u64 = 30;
@@ -20,7 +20,7 @@ const MAX_DATAGRAM_BYTES: u64 = 1 << 16;
 #[derive(Default)]
 pub(super) struct Fragments {
     /// Not only those of tunnels.
-    pub joins_all: bool,
+    joins_all: bool,
     datagrams: AHashMap<DatagramId, Datagram>,
     oldest_first: VecDeque<(u64, DatagramId)>,
     waiting: usize,
@@ -46,18 +46,17 @@ struct Datagram {
     waiting: Vec<(Packet<'static>, Instant)>,
     /// The sum of the waiting fragments' bodies.
     waiting_bytes: usize,
-    pieces: Reorder,
-    body: Vec<u8>,
+    body: Assembly,
     /// Known from the last fragment.
     length: Option<u64>,
 }
 
 /// A whole datagram: its first fragment, and the bodies of all.
-pub(super) struct Joined(Packet<'static>, Vec<u8>);
+pub(super) struct Joined(Packet<'static>, Assembly);
 
 impl Joined {
     pub fn packet(&self) -> Packet<'_> {
-        self.0.completed_by(&self.1)
+        self.0.completed_by(self.1.bytes())
     }
 }
 
@@ -72,12 +71,16 @@ impl Datagram {
             self.length = Some(end);
         }
         end <= MAX_DATAGRAM_BYTES
-            && self.pieces.insert(offset, packet.body, |bytes| self.body.extend(bytes)).is_ok()
-            && self.length == Some(self.pieces.next())
+            && self.body.insert(offset, packet.body).is_ok()
+            && self.length == Some(self.body.bytes().len() as u64)
     }
 }
 
 impl Fragments {
+    pub fn new(joins_all: bool) -> Self {
+        Self { joins_all, ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.oldest_first.is_empty()
     }

@@ -4,21 +4,26 @@
 mod clock;
 mod connection;
 mod counters;
+mod course;
 mod duplicates;
 mod fragments;
 mod sequence;
 mod side;
+mod stores;
 mod table;
 mod tally;
 mod timers;
+mod zeek;
 
 use self::clock::{Clock, Instant};
 pub use self::counters::Counters;
 use self::duplicates::Duplicates;
 use self::fragments::Fragments;
 use self::table::Table;
+pub use self::zeek::Transcriber;
 use crate::decode::{Packet, Part, Skip, Tunnel, decode};
 use crate::inspect::{Depth, Fault};
+use crate::protocol::UDP;
 use crate::{Event, Frame, Schema, Tick};
 
 #[derive(Clone, Copy, Debug)]
@@ -53,11 +58,15 @@ impl Meter {
     pub fn new(settings: Settings) -> Self {
         let depth =
             if settings.schema < Schema::Enriched { Depth::NetFlow } else { Depth::Enriched };
+        Self::with_depth(settings.max_flows, settings.keep_duplicates, depth)
+    }
+
+    fn with_depth(max_flows: usize, keep_duplicates: bool, depth: Depth) -> Self {
         Self {
             clock: Clock::default(),
-            duplicates: (!settings.keep_duplicates).then(Duplicates::default),
-            fragments: Fragments::default(),
-            table: Table::new(settings.max_flows, depth),
+            duplicates: (!keep_duplicates).then(Duplicates::default),
+            fragments: Fragments::new(depth == Depth::Transactions),
+            table: Table::new(max_flows, depth),
             counters: Counters::default(),
         }
     }
@@ -82,15 +91,12 @@ impl Meter {
 
     /// Lets time run on until every flow has closed.
     pub fn finish(mut self, emit: &mut impl FnMut(Event)) -> Counters {
-        self.settle_held_frame(None, emit);
-        while !self.is_empty() {
-            self.advance_to(self.table.second() + 1, emit);
-        }
+        while self.wind_down(emit) {}
         self.counters()
     }
 
     pub fn counters(&self) -> Counters {
-        let faults = |fault: Fault| self.table.inspector.faults[fault as usize];
+        let faults = |fault: Fault| self.table.stores.inspector.faults[fault as usize];
         Counters {
             payload_gaps: faults(Fault::Gap),
             payload_overlaps: faults(Fault::Overlap),
@@ -102,6 +108,17 @@ impl Meter {
             evicted_flows: self.table.evicted,
             ..self.counters
         }
+    }
+
+    /// Takes one step after the last frame, and says whether there was one to take.
+    fn wind_down(&mut self, emit: &mut impl FnMut(Event)) -> bool {
+        let is_busy = self.clock.is_holding() || !self.is_empty();
+        if self.clock.is_holding() {
+            self.settle_held_frame(None, emit);
+        } else if is_busy {
+            self.advance_to(self.table.second() + 1, emit);
+        }
+        is_busy
     }
 
     fn is_empty(&self) -> bool {
@@ -125,8 +142,8 @@ impl Meter {
             Err(Skip::NotIp) => return self.counters.not_ip += 1,
             Err(Skip::Malformed) => return self.counters.malformed += 1,
         };
-        if Tunnel::of(&packet).is_some() {
-            packet = self.open_tunnels(packet);
+        if Tunnel::of(&packet).is_some() || self.table.stores.scribe.is_some() {
+            packet = self.innermost(packet, at, emit);
         }
         if self.duplicates.as_mut().is_some_and(|recent| recent.is_copy(&packet, at.steady_us)) {
             return self.counters.duplicates += 1;
@@ -139,22 +156,31 @@ impl Meter {
         }
     }
 
-    /// The innermost packet, whose flow is the one that counts.
+    /// Opens tunnels, since the flow inside is the one that counts.
     #[inline(never)]
-    fn open_tunnels<'a>(&mut self, mut packet: Packet<'a>) -> Packet<'a> {
+    fn innermost<'a>(
+        &mut self,
+        mut packet: Packet<'a>,
+        at: Instant,
+        emit: &mut impl FnMut(Event),
+    ) -> Packet<'a> {
         while packet.part == Part::Whole
             && let Some(inner) = Tunnel::of(&packet).and_then(|tunnel| tunnel.open(&packet))
         {
+            if self.table.stores.scribe.is_some() && packet.key.protocol == UDP {
+                self.table.count(&packet, at, emit);
+            }
+            self.table.stores.scribe.iter_mut().for_each(|scribe| scribe.enter_tunnel(&packet.key));
             packet = inner;
         }
-        packet
+        if self.table.stores.scribe.is_some() { zeek::with_icmp_ports(packet) } else { packet }
     }
 
     #[inline(never)]
     fn meter_fragment(&mut self, fragment: &Packet<'_>, at: Instant, emit: &mut impl FnMut(Event)) {
-        let count = |packet: &Packet<'_>, at| self.table.count(packet, at, emit);
+        let count = |packet: &Packet<'_>, at| self.table.count_fragment(packet, at, emit);
         let Some(joined) = self.fragments.handle(fragment, at, count) else { return };
-        match self.open_tunnels(joined.packet()) {
+        match self.innermost(joined.packet(), at, emit) {
             packet if packet.part == Part::Whole => self.table.count(&packet, at, emit),
             fragment => self.meter_fragment(&fragment, at, emit),
         }
@@ -165,7 +191,7 @@ impl Meter {
         while self.table.second() < last {
             // With nothing open, a gap of years takes one step.
             let second = if self.is_empty() { last } else { self.table.second() + 1 };
-            self.fragments.expire(second, |packet, at| self.table.count(packet, at, emit));
+            self.fragments.expire(second, |packet, at| self.table.count_fragment(packet, at, emit));
             emit(Event::Tick(Tick { steady: second, unix: self.clock.unix_second(second) }));
             self.table.begin_second(second, emit);
         }

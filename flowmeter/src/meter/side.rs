@@ -46,7 +46,7 @@ impl Side {
                     self.resent_bytes = self.resent_bytes.saturating_add(facts.length.into());
                 }
             }
-            Transport::Icmp { type_and_code } => {
+            Transport::Icmp { type_and_code, .. } => {
                 self.icmp_type_and_code.get_or_insert(*type_and_code);
             }
             Transport::Udp { .. } | Transport::Other => {}

@@ -9,12 +9,13 @@ use hashbrown::HashTable;
 use slab::Slab;
 
 use super::clock::Instant;
-use super::connection::{Connection, Relation, Tallies};
-use super::timers::{Timers, Wheel};
+use super::connection::{Connection, Relation};
+use super::stores::Stores;
+use super::timers::{LONGEST_TIMER_S, Timers, Wheel};
 use crate::Event;
 use crate::decode::Packet;
 use crate::event::opening_second;
-use crate::inspect::{Depth, Inspector};
+use crate::inspect::Depth;
 
 /// About 5 GB.
 const MAX_CAPACITY: usize = 1 << 24;
@@ -24,9 +25,7 @@ pub(super) struct Table {
     hasher: RandomState,
     index: HashTable<Link>,
     slots: Slab<Slot>,
-    /// Reserved whole, so that no packet of a known flow allocates. Unused pages cost nothing.
-    tallies: Tallies,
-    pub inspector: Inspector,
+    pub stores: Stores,
     capacity: usize,
     timers: Timers,
     second: u64,
@@ -67,8 +66,7 @@ impl Table {
             hasher: RandomState::new(),
             index: HashTable::new(),
             slots: Slab::new(),
-            tallies: Tallies::with_capacity(capacity + 1),
-            inspector: Inspector::new(depth),
+            stores: Stores::new(capacity + 1, depth),
             capacity,
             timers: Timers::default(),
             second: 0,
@@ -97,25 +95,37 @@ impl Table {
             link.hash == hash && (*key() == packet.key || *key() == packet.key.reversed())
         };
         let connection = match self.index.find_entry(widen(hash), is_match) {
-            Err(_) => Connection::open(packet, at, &mut self.inspector),
+            Err(_) => Connection::open(packet, at, &mut self.stores),
             Ok(entry) => {
                 let Slot { connection, is_recorded, .. } =
                     &mut self.slots[entry.get().slot as usize];
-                let (tallies, inspector) = (&mut self.tallies, &mut self.inspector);
-                let next = match connection.relation(packet, at) {
+                let stores = &mut self.stores;
+                let next = match connection.relation(packet, at, stores) {
                     Relation::Belongs if !*is_recorded => {
-                        return connection.count(packet, at, tallies, inspector);
+                        return connection.count(packet, at, stores);
                     }
                     Relation::Belongs | Relation::Continues => {
-                        connection.successor(packet, at, tallies, inspector)
+                        connection.successor(packet, at, stores)
                     }
-                    Relation::Unrelated => Connection::open(packet, at, inspector),
+                    Relation::Unrelated => Connection::open(packet, at, stores),
                 };
                 entry.remove();
                 next
             }
         };
         self.insert(Slot { connection, hash, is_recorded: false }, emit);
+    }
+
+    /// Zeek counts only whole datagrams.
+    pub fn count_fragment(
+        &mut self,
+        fragment: &Packet<'_>,
+        at: Instant,
+        emit: &mut impl FnMut(Event),
+    ) {
+        if self.stores.scribe.is_none() {
+            self.count(fragment, at, emit);
+        }
     }
 
     /// Reports the flows that open and close in `second`.
@@ -129,8 +139,8 @@ impl Table {
         for wheel in [Wheel::Unanswered, Wheel::Answered] {
             while let Some(slot) = self.timers.pop(wheel, second) {
                 let Slot { connection, is_recorded, .. } = &self.slots[slot as usize];
-                if !is_recorded && connection.closing_second() <= second {
-                    closing.push((connection.start_ms, closing.len() as u32, slot));
+                if !is_recorded && connection.closing_second(&self.stores) <= second {
+                    closing.push((connection.start.steady_ms(), closing.len() as u32, slot));
                 } else {
                     self.keep_or_expire(slot);
                 }
@@ -150,7 +160,7 @@ impl Table {
         if self.slots.len() == self.capacity {
             self.evict(emit);
         }
-        let opens = opening_second(new.connection.start_ms).max(self.second + 1);
+        let opens = opening_second(new.connection.start.steady_ms()).max(self.second + 1);
         let link = Link { hash: new.hash, slot: self.slots.insert(new) as u32 };
         self.index.insert_unique(widen(link.hash), link, |link| widen(link.hash));
         self.timers.push(Wheel::Young, opens, link.slot);
@@ -171,13 +181,14 @@ impl Table {
 
     fn record(&mut self, slot: u32, emit: &mut impl FnMut(Event)) {
         let Slot { connection, is_recorded, .. } = &mut self.slots[slot as usize];
-        emit(Event::Closed(connection.record(self.closed, &self.tallies, self.inspector.depth)));
+        emit(Event::Closed(connection.record(self.closed, &self.stores)));
         *is_recorded = true;
         self.closed += 1;
     }
 
     fn keep_or_expire(&mut self, slot: u32) {
-        if self.slots[slot as usize].connection.idle_deadline_ms() / 1000 < self.second {
+        if self.slots[slot as usize].connection.idle_deadline_ms(&self.stores) / 1000 < self.second
+        {
             self.expire(slot);
         } else {
             self.set_timer(slot);
@@ -188,15 +199,15 @@ impl Table {
         let Slot { connection, is_recorded, .. } = &self.slots[slot as usize];
         let wheel = if connection.is_answered() { Wheel::Answered } else { Wheel::Unanswered };
         let due = match is_recorded {
-            true => connection.idle_deadline_ms() / 1000 + 1,
-            false => connection.closing_second(),
+            true => connection.idle_deadline_ms(&self.stores) / 1000 + 1,
+            false => connection.closing_second(&self.stores),
         };
-        self.timers.push(wheel, due.max(self.second + 1), slot);
+        self.timers.push(wheel, due.clamp(self.second + 1, self.second + LONGEST_TIMER_S), slot);
     }
 
     fn expire(&mut self, slot: u32) {
         let Slot { connection, hash, .. } = self.slots.remove(slot as usize);
-        connection.release(&mut self.tallies, &mut self.inspector);
+        connection.release(&mut self.stores);
         self.expired.push(Link { hash, slot });
     }
 

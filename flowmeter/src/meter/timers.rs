@@ -1,10 +1,9 @@
 //! Timer wheels with one bucket a second. Each slot of the flow table is on exactly one.
 
-use crate::event::ACTIVE_TIMEOUT_MS;
-
 /// More seconds than any timer runs for.
 const BUCKETS: usize = 256;
-const _: () = assert!(BUCKETS as u64 > 2 * ACTIVE_TIMEOUT_MS / 1000);
+/// A flow that is due later has its timer set again.
+pub(super) const LONGEST_TIMER_S: u64 = BUCKETS as u64 / 2;
 const END: u32 = u32::MAX;
 
 /// Flows wait apart by kind, so that a flood of one kind evicts its own.

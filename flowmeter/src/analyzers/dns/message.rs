@@ -16,7 +16,6 @@ pub(super) struct Message<'a> {
     pub questions: u16,
     pub answers: u16,
     /// In the authority and additional sections.
-    #[expect(dead_code, reason = "for Zeek's logs")]
     pub other_records: u32,
     whole: &'a [u8],
     rest: Cursor<'a>,
@@ -32,7 +31,6 @@ pub(super) struct Question<'a> {
 pub(super) struct Record<'a> {
     pub about: Question<'a>,
     pub ttl: u32,
-    #[expect(dead_code, reason = "for Zeek's logs")]
     pub data: &'a [u8],
 }
 

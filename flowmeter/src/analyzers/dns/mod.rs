@@ -1,7 +1,10 @@
 //! DNS over UDP and TCP, and the protocols that borrow its messages.
 
+mod answer;
+mod exchanges;
 mod message;
 
+pub(super) use self::exchanges::{Dialect, Exchanges};
 use self::message::{Message, TYPE_A};
 use crate::cursor::Cursor;
 use crate::features::{dns_name_entropy, dns_name_length};

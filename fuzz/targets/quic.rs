@@ -1,0 +1,7 @@
+//! QUIC's Initial packets, and DTLS.
+
+#![no_main]
+
+use flowmeter_fuzz::{Service, converse};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| converse(&[Service::Udp(443)], input));
