@@ -1,24 +1,30 @@
-//! The meter. A frame passes the clock, the decoder, the duplicate filter and the fragment
-//! tracker, and is then counted in the flow table.
+//! The meter. A frame passes the clock, the decoder, any tunnels, the duplicate filter and the
+//! fragment tracker, and is then counted in the flow table.
 
 mod clock;
 mod connection;
+mod counters;
+mod course;
 mod duplicates;
 mod fragments;
 mod sequence;
 mod side;
+mod stores;
 mod table;
 mod tally;
 mod timers;
-
-use serde::Serialize;
+mod zeek;
 
 use self::clock::{Clock, Instant};
+pub use self::counters::Counters;
 use self::duplicates::Duplicates;
 use self::fragments::Fragments;
 use self::table::Table;
-use crate::decode::{Part, Skip, decode};
-use crate::{Event, Frame, Tick};
+pub use self::zeek::Transcriber;
+use crate::decode::{Packet, Part, Skip, Tunnel, decode};
+use crate::inspect::{Depth, Fault};
+use crate::protocol::UDP;
+use crate::{Event, Frame, Schema, Tick};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -26,30 +32,16 @@ pub struct Settings {
     pub max_flows: usize,
     /// Count every copy of a packet that a mirror port repeats.
     pub keep_duplicates: bool,
+    /// Work that only a larger schema needs is skipped, and its columns stay empty.
+    pub schema: Schema,
 }
 
 impl Settings {
     /// For converting files, where a right answer is worth more memory.
-    pub const OFFLINE: Self = Self { max_flows: 1 << 20, keep_duplicates: false };
+    pub const OFFLINE: Self =
+        Self { max_flows: 1 << 20, keep_duplicates: false, schema: Schema::FULL };
     /// For a small box that runs for months.
     pub const SENSOR: Self = Self { max_flows: 1 << 18, ..Self::OFFLINE };
-}
-
-/// After [`Meter::finish`], `packets` is `metered + not_ip + malformed + duplicates`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Counters {
-    pub packets: u64,
-    pub metered: u64,
-    pub not_ip: u64,
-    pub malformed: u64,
-    pub duplicates: u64,
-    /// Metered without ports, because the first fragment did not come in time.
-    pub orphan_fragments: u64,
-    /// Metered at their neighbours' time, because their own was far from it.
-    pub wrong_timestamps: u64,
-    pub flows: u64,
-    /// Closed early, because the table was full.
-    pub evicted_flows: u64,
 }
 
 /// Call [`Self::handle_frame`] for each frame, [`Self::handle_silence`] when a live link has none,
@@ -64,11 +56,17 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(settings: Settings) -> Self {
+        let depth =
+            if settings.schema < Schema::Enriched { Depth::NetFlow } else { Depth::Enriched };
+        Self::with_depth(settings.max_flows, settings.keep_duplicates, depth)
+    }
+
+    fn with_depth(max_flows: usize, keep_duplicates: bool, depth: Depth) -> Self {
         Self {
             clock: Clock::default(),
-            duplicates: (!settings.keep_duplicates).then(Duplicates::default),
-            fragments: Fragments::default(),
-            table: Table::new(settings.max_flows),
+            duplicates: (!keep_duplicates).then(Duplicates::default),
+            fragments: Fragments::new(depth == Depth::Transactions),
+            table: Table::new(max_flows, depth),
             counters: Counters::default(),
         }
     }
@@ -93,21 +91,34 @@ impl Meter {
 
     /// Lets time run on until every flow has closed.
     pub fn finish(mut self, emit: &mut impl FnMut(Event)) -> Counters {
-        self.settle_held_frame(None, emit);
-        while !self.is_empty() {
-            self.advance_to(self.table.second() + 1, emit);
-        }
+        while self.wind_down(emit) {}
         self.counters()
     }
 
     pub fn counters(&self) -> Counters {
+        let faults = |fault: Fault| self.table.stores.inspector.faults[fault as usize];
         Counters {
+            payload_gaps: faults(Fault::Gap),
+            payload_overlaps: faults(Fault::Overlap),
+            payload_malformed: faults(Fault::Malformed),
+            payload_overflows: faults(Fault::Overflow),
             orphan_fragments: self.fragments.orphans,
             wrong_timestamps: self.clock.wrong_timestamps,
             flows: self.table.closed,
             evicted_flows: self.table.evicted,
             ..self.counters
         }
+    }
+
+    /// Takes one step after the last frame, and says whether there was one to take.
+    fn wind_down(&mut self, emit: &mut impl FnMut(Event)) -> bool {
+        let is_busy = self.clock.is_holding() || !self.is_empty();
+        if self.clock.is_holding() {
+            self.settle_held_frame(None, emit);
+        } else if is_busy {
+            self.advance_to(self.table.second() + 1, emit);
+        }
+        is_busy
     }
 
     fn is_empty(&self) -> bool {
@@ -126,11 +137,14 @@ impl Meter {
         if at.second() > self.table.second() {
             self.advance_to(at.second(), emit);
         }
-        let packet = match decode(frame) {
+        let mut packet = match decode(frame) {
             Ok(packet) => packet,
             Err(Skip::NotIp) => return self.counters.not_ip += 1,
             Err(Skip::Malformed) => return self.counters.malformed += 1,
         };
+        if Tunnel::of(&packet).is_some() || self.table.stores.scribe.is_some() {
+            packet = self.innermost(packet, at, emit);
+        }
         if self.duplicates.as_mut().is_some_and(|recent| recent.is_copy(&packet, at.steady_us)) {
             return self.counters.duplicates += 1;
         }
@@ -138,7 +152,37 @@ impl Meter {
         if packet.part == Part::Whole {
             self.table.count(&packet, at, emit);
         } else {
-            self.fragments.handle(&packet, at, |packet, at| self.table.count(packet, at, emit));
+            self.meter_fragment(&packet, at, emit);
+        }
+    }
+
+    /// Opens tunnels, since the flow inside is the one that counts.
+    #[inline(never)]
+    fn innermost<'a>(
+        &mut self,
+        mut packet: Packet<'a>,
+        at: Instant,
+        emit: &mut impl FnMut(Event),
+    ) -> Packet<'a> {
+        while packet.part == Part::Whole
+            && let Some(inner) = Tunnel::of(&packet).and_then(|tunnel| tunnel.open(&packet))
+        {
+            if self.table.stores.scribe.is_some() && packet.key.protocol == UDP {
+                self.table.count(&packet, at, emit);
+            }
+            self.table.stores.scribe.iter_mut().for_each(|scribe| scribe.enter_tunnel(&packet.key));
+            packet = inner;
+        }
+        if self.table.stores.scribe.is_some() { zeek::with_icmp_ports(packet) } else { packet }
+    }
+
+    #[inline(never)]
+    fn meter_fragment(&mut self, fragment: &Packet<'_>, at: Instant, emit: &mut impl FnMut(Event)) {
+        let count = |packet: &Packet<'_>, at| self.table.count_fragment(packet, at, emit);
+        let Some(joined) = self.fragments.handle(fragment, at, count) else { return };
+        match self.innermost(joined.packet(), at, emit) {
+            packet if packet.part == Part::Whole => self.table.count(&packet, at, emit),
+            fragment => self.meter_fragment(&fragment, at, emit),
         }
     }
 
@@ -147,7 +191,7 @@ impl Meter {
         while self.table.second() < last {
             // With nothing open, a gap of years takes one step.
             let second = if self.is_empty() { last } else { self.table.second() + 1 };
-            self.fragments.expire(second, |packet, at| self.table.count(packet, at, emit));
+            self.fragments.expire(second, |packet, at| self.table.count_fragment(packet, at, emit));
             emit(Event::Tick(Tick { steady: second, unix: self.clock.unix_second(second) }));
             self.table.begin_second(second, emit);
         }
