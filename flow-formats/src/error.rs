@@ -34,6 +34,12 @@ pub enum Cause {
     UnknownFormat,
     #[error("is not JSON lines; write one object a line, as `jq -c '.[]'` does for an array")]
     NotJsonLines,
+    #[error("is a Zeek log other than conn, dns, ssl, x509, http and files")]
+    OtherZeekLog,
+    #[error("only adds to flows; give a conn log, a capture or a flow file with it")]
+    NothingToEnrich,
+    #[error("lacks {0}, which matching its flows with Zeek's logs needs")]
+    CannotEnrich(Column),
     #[error("holds no capture or flow file")]
     NothingInFolder,
     #[error("{0}")]
@@ -84,6 +90,11 @@ impl Cause {
 
     pub(crate) fn in_file(self, file: &Path) -> Error {
         Fault::from(self).in_file(file)
+    }
+
+    /// Whether the file is no input at all, rather than a bad one. A folder may hold such files.
+    pub(crate) fn is_of_other_file(&self) -> bool {
+        matches!(self, Self::Empty | Self::UnknownFormat | Self::NotJsonLines | Self::OtherZeekLog)
     }
 
     pub(crate) fn damaged(reason: impl fmt::Display) -> Self {

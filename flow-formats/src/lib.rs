@@ -5,6 +5,8 @@
 
 mod error;
 mod input;
+mod inputs;
+mod join;
 mod output;
 mod read;
 mod report;
@@ -15,8 +17,8 @@ pub mod write;
 
 pub use error::{Cause, Error, Place};
 pub use output::Output;
-pub use report::Report;
-pub use source::{NOMINAL_FLOWS_PER_SECOND, Source};
+pub use report::{Joined, Report};
+pub use source::{DEFAULT_JOIN_TOLERANCE, NOMINAL_FLOWS_PER_SECOND, Source};
 
 /// Raised when a column of our Parquet files changes its name, type or meaning.
 const SCHEMA_VERSION: u32 = 1;

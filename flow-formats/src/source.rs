@@ -4,98 +4,86 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use flowmeter::{Column, Columns, Event, Flow, Frame, Meter, Origin, Schema, Settings, Timeline};
+use flowmeter::{Column, Columns, Event, Flow, Frame, Meter, Origin, Settings, Timeline};
 use itertools::Itertools;
-use walkdir::WalkDir;
 
 use crate::Report;
-use crate::error::{Cause, Error};
-use crate::input::{Input, STANDARD_INPUT};
-use crate::read::{CaptureReader, FlowReader};
+use crate::error::Error;
+use crate::input::Input;
+use crate::inputs::Inputs;
+use crate::join::{self, Enricher, Logs};
 use crate::sort::Sorter;
 
 /// Rows with no time are taken in file order, at this rate.
 pub const NOMINAL_FLOWS_PER_SECOND: u64 = 10;
+/// Covers a time cut to whole seconds, and a handshake before the first logged transaction.
+pub const DEFAULT_JOIN_TOLERANCE: Duration = Duration::from_secs(2);
 
 pub struct Source {
-    /// With the time of the first frame.
-    captures: Vec<(u64, File<CaptureReader>)>,
-    flow_files: Vec<File<Box<dyn FlowReader>>>,
-    columns: Vec<Columns>,
-    origins: Vec<Option<Origin>>,
+    inputs: Inputs,
+    columns: Columns,
+    join_tolerance: Duration,
     report: Report,
-}
-
-struct File<R> {
-    path: PathBuf,
-    /// A regular file is closed until its turn, since a folder may hold thousands.
-    reader: Option<R>,
-}
-
-impl<R> File<R> {
-    fn new(path: &Path, reader: R) -> Self {
-        let can_reopen = path != Path::new(STANDARD_INPUT) && path.is_file();
-        Self { path: path.to_owned(), reader: (!can_reopen).then_some(reader) }
-    }
-
-    fn take_reader(&mut self, select: fn(Input) -> Option<R>) -> Result<R, Error> {
-        if let Some(reader) = self.reader.take() {
-            return Ok(reader);
-        }
-        let input = Input::open(&self.path).map_err(|fault| fault.in_file(&self.path))?;
-        select(input)
-            .ok_or_else(|| Cause::damaged("it changed while being read").in_file(&self.path))
-    }
 }
 
 impl Source {
     /// Reads the header of each input: a file, a folder, or `-` for standard input.
     pub fn open(inputs: &[PathBuf]) -> Result<Self, Error> {
-        let (captures, flow_files, columns, origins) = Default::default();
-        let mut source = Self { captures, flow_files, columns, origins, report: Report::default() };
-        for path in inputs {
-            if path.is_dir() { source.add_folder(path)? } else { source.add_file(path)? }
-        }
-        let any = source.columns.iter().copied().fold(Columns::NONE, Columns::union);
-        let partial = any.without(source.columns());
+        let mut report = Report::default();
+        let inputs = Inputs::open(inputs, &mut report.warnings)?;
+        let each = inputs.sources().map(|about| about.columns);
+        let any = each.clone().fold(Columns::NONE, Columns::union);
+        let columns = (each.reduce(Columns::intersection).unwrap_or_default())
+            .union(any.intersection(Columns::LABELS))
+            .union(join::columns(&inputs.logs));
+        let partial = any.without(columns);
         if !partial.is_empty() {
-            source
-                .report
+            report
                 .warnings
                 .push(format!("columns that only some inputs have are left out: {partial}"));
         }
-        Ok(source)
+        Ok(Self { inputs, columns, join_tolerance: DEFAULT_JOIN_TOLERANCE, report })
     }
 
-    /// The columns that every input fills, and labels if any input has them.
+    /// How far a flow's start may be from that of the Zeek connection that enriches it.
+    pub fn with_join_tolerance(self, join_tolerance: Duration) -> Self {
+        Self { join_tolerance, ..self }
+    }
+
+    /// The columns that every input fills, those that Zeek's protocol logs add, and labels if any
+    /// input has them.
     pub fn columns(&self) -> Columns {
-        let all = self.columns.iter().copied().reduce(Columns::intersection).unwrap_or_default();
-        self.columns.iter().map(|own| own.intersection(Columns::LABELS)).fold(all, Columns::union)
+        self.columns
     }
 
     /// The program that metered the flows, if that is known and the same for all inputs.
     pub fn origin(&self) -> Option<Origin> {
-        self.origins.iter().copied().all_equal_value().ok().flatten()
+        self.inputs.sources().map(|about| about.origin).all_equal_value().ok().flatten()
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let captures = self.captures.iter().map(|(_, file)| file.path.as_path());
-        captures.chain(self.flow_files.iter().map(|file| file.path.as_path()))
+        self.inputs.all().map(|about| about.path.as_path())
     }
 
-    /// Visits the captures' flows as they close, then the flow files' rows.
+    /// Visits the captures' flows as they close, then the flow files' rows. With Zeek's protocol
+    /// logs among the inputs the order is the same, but nothing comes until all has been read.
     pub fn read_flows<E: From<Error>>(
         mut self,
         settings: Settings,
-        mut visit: impl FnMut(Flow) -> Result<(), E>,
+        visit: impl FnMut(Flow) -> Result<(), E>,
     ) -> Result<Report, E> {
-        self.meter_captures(settings, |event| match event {
-            Event::Closed(flow) => visit(flow),
-            _ => Ok(()),
-        })?;
-        for file in std::mem::take(&mut self.flow_files) {
-            self.read_flow_file(file, &mut visit)?;
+        if self.inputs.logs.is_empty() {
+            return self.read_unjoined(settings, visit).map(|()| self.report);
+        }
+        let logs = Logs::read(std::mem::take(&mut self.inputs.logs), &mut self.report.warnings)?;
+        if self.inputs.has_other_source() {
+            let mut enricher = Enricher::new(logs);
+            self.read_unjoined(settings, |flow| enricher.push(&flow))?;
+            enricher.finish(self.join_tolerance, &mut self.report, visit)?;
+        } else {
+            logs.read_connections(&mut self.report, visit)?;
         }
         Ok(self.report)
     }
@@ -107,11 +95,15 @@ impl Source {
         settings: Settings,
         visit: impl FnMut(Event) -> Result<(), E>,
     ) -> Result<Report, E> {
-        let mut sorter = Sorter::default();
-        let report = self.read_flows(settings, |flow| sorter.push(flow))?;
+        // Ties go by the five-tuple, so that the order of a file's rows does not matter.
+        let mut sorter = Sorter::by(|flow: &Flow| {
+            (flow.start_ms, flow.src_port, flow.dst_port, flow.src, flow.dst, flow.protocol)
+        });
+        let report = self.read_flows(settings, |flow| sorter.push(&flow))?;
         let (mut timeline, mut visitor) = (Timeline::default(), Visitor::new(visit));
-        for flow in sorter.into_sorted() {
-            timeline.push(flow?, &mut |event| visitor.visit(event));
+        let mut flows = sorter.into_sorted()?;
+        while let Some(flow) = flows.pop()? {
+            timeline.push(flow, &mut |event| visitor.visit(event));
             visitor.check()?;
         }
         timeline.finish(&mut |event| visitor.visit(event));
@@ -124,7 +116,7 @@ impl Source {
         settings: Settings,
         visit: impl FnMut(Event) -> Result<(), E>,
     ) -> Result<Report, E> {
-        if !self.flow_files.is_empty() {
+        if !self.inputs.flow_files.is_empty() || !self.inputs.logs.is_empty() {
             return self.read_records_as_events(settings, visit);
         }
         self.meter_captures(settings, visit).map(|()| self.report)
@@ -137,6 +129,7 @@ impl Source {
         mut visit: impl FnMut(&Frame<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut queue: BinaryHeap<_> = self
+            .inputs
             .captures
             .iter()
             .enumerate()
@@ -144,19 +137,22 @@ impl Source {
             .collect();
         while let Some(Reverse((_, index))) = queue.pop() {
             let until_us = queue.peek().map_or(u64::MAX, |Reverse((next_us, _))| *next_us);
-            let file = &mut self.captures[index].1;
+            let file = &mut self.inputs.captures[index].1;
             let mut reader = file.take_reader(Input::into_capture)?;
             let stop = reader.read(|frame| match frame.time_us <= until_us {
                 true => visit(frame)
                     .map_or_else(|error| ControlFlow::Break(Err(error)), ControlFlow::Continue),
                 false => ControlFlow::Break(Ok(frame.time_us)),
             });
-            match stop.map_err(|fault| fault.in_file(&file.path))? {
+            match stop.map_err(|fault| fault.in_file(&file.about.path))? {
                 Some(next_us) => {
                     queue.push(Reverse((next_us?, index)));
                     file.reader = Some(reader);
                 }
-                None => self.report.warn_of(&file.path, reader.warning()),
+                None => self
+                    .report
+                    .warnings
+                    .extend(Report::warnings_of(&file.about.path, reader.warning())),
             }
         }
         Ok(())
@@ -167,7 +163,7 @@ impl Source {
         settings: Settings,
         visit: impl FnMut(Event) -> Result<(), E>,
     ) -> Result<(), E> {
-        if self.captures.is_empty() {
+        if self.inputs.captures.is_empty() {
             return Ok(());
         }
         let (mut meter, mut visitor) = (Meter::new(settings), Visitor::new(visit));
@@ -180,70 +176,25 @@ impl Source {
         visitor.check()
     }
 
-    fn read_flow_file<E: From<Error>>(
+    fn read_unjoined<E: From<Error>>(
         &mut self,
-        mut file: File<Box<dyn FlowReader>>,
-        visit: &mut impl FnMut(Flow) -> Result<(), E>,
+        settings: Settings,
+        mut visit: impl FnMut(Flow) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut reader = file.take_reader(Input::into_flows)?;
-        let columns = reader.columns();
-        while let Some(mut flow) = reader.next_flow().map_err(|fault| fault.in_file(&file.path))? {
-            flow.row = self.report.flows;
-            self.report.flows += 1;
-            complete_times(&mut flow, columns);
-            visit(flow)?;
+        self.meter_captures(settings, |event| match event {
+            Event::Closed(flow) => visit(flow),
+            _ => Ok(()),
+        })?;
+        for file in std::mem::take(&mut self.inputs.flow_files) {
+            let columns = file.about.columns;
+            file.read(&mut self.report.warnings, |mut flow, _| {
+                flow.row = self.report.flows;
+                self.report.flows += 1;
+                complete_times(&mut flow, columns);
+                visit(flow)
+            })?;
         }
-        self.report.warn_of(&file.path, reader.warnings());
         Ok(())
-    }
-
-    fn add_file(&mut self, path: &Path) -> Result<(), Error> {
-        let (columns, origin) = match Input::open(path).map_err(|fault| fault.in_file(path))? {
-            Input::Capture(mut reader) => {
-                let first_us = reader.next_time_us().map_err(|fault| fault.in_file(path))?;
-                self.captures.push((first_us.unwrap_or(0), File::new(path, reader)));
-                (Schema::FULL.columns(), Some(Origin::Tapwatch))
-            }
-            Input::Flows(reader) => {
-                let described = (reader.columns(), reader.origin());
-                self.flow_files.push(File::new(path, reader));
-                described
-            }
-        };
-        self.columns.push(columns);
-        self.origins.push(origin);
-        Ok(())
-    }
-
-    fn add_folder(&mut self, folder: &Path) -> Result<(), Error> {
-        let inputs_before = self.columns.len();
-        let is_visible = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        for entry in WalkDir::new(folder)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(is_visible)
-        {
-            let entry = entry.map_err(|error| Cause::Io(error.into()).in_file(folder))?;
-            match entry.file_type().is_file().then(|| self.add_file(entry.path())) {
-                Some(Err(
-                    error @ Error {
-                        cause: Cause::UnknownFormat | Cause::NotJsonLines | Cause::Empty,
-                        ..
-                    },
-                )) => {
-                    self.report.warnings.push(format!("skipped {error}"));
-                }
-                outcome => outcome.unwrap_or(Ok(()))?,
-            }
-        }
-        if self.columns.len() == inputs_before {
-            Err(Cause::NothingInFolder.in_file(folder))
-        } else {
-            Ok(())
-        }
     }
 }
 

@@ -19,6 +19,7 @@ use flowmeter::{Columns, Flow, Origin};
 pub(crate) use self::capture::CaptureReader;
 pub(crate) use self::parquet::ParquetReader;
 pub(crate) use self::table::TableReader;
+pub(crate) use self::zeek::{CERTIFICATE_COLUMNS, Id, Log};
 use crate::error::Fault;
 
 pub(crate) type Stream = Box<dyn Read + Send>;
@@ -29,6 +30,16 @@ pub(crate) trait FlowReader: Send {
 
     fn origin(&self) -> Option<Origin> {
         None
+    }
+
+    /// Which of Zeek's logs this is, if any.
+    fn log(&self) -> Option<Log> {
+        None
+    }
+
+    /// The connection and the server's certificate that the last row of a Zeek log names.
+    fn ids(&self) -> [Id; 2] {
+        Default::default()
     }
 
     fn next_flow(&mut self) -> Result<Option<Flow>, Fault>;

@@ -5,7 +5,7 @@ use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::Offset;
 
 use super::cell::{Cells, has_lost_digits, plain_integer, shorten};
-use super::rows::{Rows, is_same_name};
+use super::rows::{Row, Rows, is_same_name};
 use crate::error::Cause;
 
 /// As seconds this is the year 5138, so a larger time is in milliseconds.
@@ -15,14 +15,18 @@ const LATEST_SECONDS: f64 = 1e11;
 pub(super) struct Field {
     name: &'static str,
     position: Option<usize>,
+    /// Of the same field under another name.
+    alternative: Option<usize>,
 }
 
 impl Field {
+    pub const ABSENT: Self = Self { name: "", position: None, alternative: None };
+
     pub fn optional(rows: &mut Rows, name: &'static str) -> Result<Self, Cause> {
         if rows.names().iter().filter(|other| is_same_name(other, name)).count() > 1 {
             return Err(Cause::damaged(format_args!("it has the field {name} twice")));
         }
-        Ok(Self { name, position: rows.position(name) })
+        Ok(Self { name, position: rows.position(name), alternative: None })
     }
 
     pub fn required(rows: &mut Rows, name: &'static str) -> Result<Self, Cause> {
@@ -30,8 +34,23 @@ impl Field {
         field.is_present().then_some(field).ok_or(Cause::MissingField(name))
     }
 
+    /// For a field that was renamed. A JSON file does not show which name it uses until it is set.
+    pub fn or(self, other: Self) -> Self {
+        Self { alternative: other.position, ..self }
+    }
+
     pub fn is_present(self) -> bool {
-        self.position.is_some()
+        self.position.or(self.alternative).is_some()
+    }
+
+    /// Empty if the field is absent or unset.
+    #[inline]
+    pub fn text(self, row: &Row) -> &[u8] {
+        let at = |position: Option<usize>| {
+            Some(row.field(position?).trim_ascii())
+                .filter(|text| !matches!(*text, b"" | b"-" | b"(empty)"))
+        };
+        at(self.position).or_else(|| at(self.alternative)).unwrap_or_default()
     }
 
     /// These columns, if the file has the field that they come from.
@@ -50,13 +69,9 @@ impl<'a> Record<'a> {
         Self { rows, cells }
     }
 
-    /// Empty if the field is absent or unset.
     #[inline]
     pub fn text(&self, field: Field) -> &'a [u8] {
-        match field.position.map_or(&[][..], |at| self.rows.row().field(at).trim_ascii()) {
-            b"-" | b"(empty)" => &[],
-            text => text,
-        }
+        field.text(self.rows.row())
     }
 
     /// An unset field leaves the column as it is, unless no flow can do without it.

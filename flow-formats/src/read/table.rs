@@ -5,8 +5,8 @@ use flowmeter::{Columns, Flow, Origin};
 use super::cell::Cells;
 use super::header::Header;
 use super::record::Record;
-use super::rows::Rows;
-use super::{FlowReader, Stream, argus, zeek};
+use super::rows::{Row, Rows};
+use super::{FlowReader, Id, Log, Stream, argus, zeek};
 use crate::error::{Cause, Fault};
 
 /// What the fields of a table mean.
@@ -15,6 +15,14 @@ pub(super) trait Layout: Send {
 
     fn origin(&self) -> Option<Origin> {
         None
+    }
+
+    fn log(&self) -> Option<Log> {
+        None
+    }
+
+    fn ids(&self, _: &Row) -> [Id; 2] {
+        Default::default()
     }
 
     /// False if the row is no flow, and has been counted.
@@ -37,7 +45,7 @@ impl TableReader {
             zeek::is_log(names) || argus::is_header(names) || Header::recognises(names)
         })?;
         let layout = layout(&mut rows).map_err(|cause| match cause {
-            Cause::UnknownFormat => cause.into(),
+            _ if cause.is_of_other_file() => cause.into(),
             _ => cause.at(rows.place()),
         })?;
         Ok(Self { cells: Cells::of_csv(rows.csv_delimiter()), rows, layout })
@@ -56,7 +64,7 @@ impl TableReader {
 
 fn layout(rows: &mut Rows) -> Result<Box<dyn Layout>, Cause> {
     Ok(if zeek::is_log(rows.names()) {
-        Box::new(zeek::Conn::new(rows)?)
+        zeek::layout(rows)?
     } else if argus::is_header(rows.names()) {
         Box::new(argus::Binetflow::new(rows)?)
     } else {
@@ -71,6 +79,14 @@ impl FlowReader for TableReader {
 
     fn origin(&self) -> Option<Origin> {
         self.layout.origin()
+    }
+
+    fn log(&self) -> Option<Log> {
+        self.layout.log()
+    }
+
+    fn ids(&self) -> [Id; 2] {
+        self.layout.ids(self.rows.row())
     }
 
     fn next_flow(&mut self) -> Result<Option<Flow>, Fault> {

@@ -2,55 +2,51 @@
 
 use flowmeter::protocol::{ICMP, ICMPV6, TCP, UDP};
 use flowmeter::tcp_flags::{ACK, FIN, PSH, RST, SYN};
-use flowmeter::{AppProtocol, Column, Columns, Flow, Origin};
+use flowmeter::{Column, Columns, Flow, Origin};
 
+use super::{Ends, Id, Log, id, service};
 use crate::error::Cause;
 use crate::read::label::Labels;
 use crate::read::record::{Field, Record};
-use crate::read::rows::{Rows, position};
+use crate::read::rows::{Row, Rows};
 use crate::read::table::Layout;
 use crate::read::transport::{
     FLAG_COLUMNS, ICMP_COLUMNS, UNKNOWN_PROTOCOL, UNKNOWN_PROTOCOLS, protocol_named, set_flags,
     set_icmp,
 };
 
-const COUNTS: [(&str, Column); 4] = [
+/// The fields that mean what a column does.
+const COPIED: [(&str, Column); 6] = [
     ("orig_pkts", Column::InPkts),
     ("orig_ip_bytes", Column::InBytes),
     ("resp_pkts", Column::OutPkts),
     ("resp_ip_bytes", Column::OutBytes),
+    ("conn_state", Column::ConnState),
+    ("history", Column::History),
 ];
 
-pub(in crate::read) struct Conn {
+pub(super) struct Conn {
+    uid: Field,
     start: Field,
     duration: Field,
-    src: Field,
-    src_port: Field,
-    dst: Field,
-    dst_port: Field,
+    ends: Ends,
     transport: Field,
     protocol: Field,
     service: Field,
     history: Field,
-    counts: Vec<(Field, Column)>,
+    copied: Vec<(Field, Column)>,
     labels: Option<Labels>,
 }
 
 impl Conn {
     pub fn new(rows: &mut Rows) -> Result<Self, Cause> {
-        let marks = ["conn_state", "history", "orig_pkts"];
-        if !marks.iter().any(|name| position(rows.names(), name).is_some()) {
-            return Err(Cause::UnknownFormat);
-        }
-        let count = |&(name, column)| Ok((Field::optional(rows, name)?, column));
+        let copy = |&(name, column)| Ok((Field::optional(rows, name)?, column));
         Ok(Self {
-            counts: COUNTS.iter().map(count).collect::<Result<_, Cause>>()?,
+            copied: COPIED.iter().map(copy).collect::<Result<_, Cause>>()?,
+            uid: Field::optional(rows, "uid")?,
             start: Field::required(rows, "ts")?,
             duration: Field::optional(rows, "duration")?,
-            src: Field::required(rows, "id.orig_h")?,
-            src_port: Field::required(rows, "id.orig_p")?,
-            dst: Field::required(rows, "id.resp_h")?,
-            dst_port: Field::required(rows, "id.resp_p")?,
+            ends: Ends::new(rows)?,
             transport: Field::required(rows, "proto")?,
             protocol: Field::optional(rows, "ip_proto")?,
             service: Field::optional(rows, "service")?,
@@ -74,8 +70,8 @@ impl Conn {
 
 impl Layout for Conn {
     fn columns(&self) -> Columns {
-        let counts = self.counts.iter().map(|&(field, column)| field.fills(&[column]));
-        counts
+        let copied = self.copied.iter().map(|&(field, column)| field.fills(&[column]));
+        copied
             .fold(Columns::FIVE_TUPLE.with(Column::Start), Columns::union)
             .union(Columns::of(ICMP_COLUMNS))
             .union(self.duration.fills(&[Column::Duration, Column::End]))
@@ -88,12 +84,19 @@ impl Layout for Conn {
         Some(Origin::Zeek)
     }
 
+    fn log(&self) -> Option<Log> {
+        Some(Log::Conn)
+    }
+
+    fn ids(&self, row: &Row) -> [Id; 2] {
+        [id(self.uid.text(row)), Id::new()]
+    }
+
     fn fill(&mut self, flow: &mut Flow, record: &mut Record<'_>) -> Result<bool, Cause> {
         record.store_times(flow, self.start, self.duration)?;
-        record.store(flow, Column::Src, self.src)?;
-        record.store(flow, Column::Dst, self.dst)?;
+        self.ends.fill(flow, record)?;
         flow.protocol = self.protocol(flow, record);
-        let ports = (record.port(self.src_port)?, record.port(self.dst_port)?);
+        let ports = (std::mem::take(&mut flow.src_port), std::mem::take(&mut flow.dst_port));
         match flow.protocol {
             TCP | UDP => (flow.src_port, flow.dst_port) = ports,
             ICMP | ICMPV6 => {
@@ -110,8 +113,8 @@ impl Layout for Conn {
                 flags(history, u8::is_ascii_lowercase),
             );
         }
-        flow.app = AppProtocol { master: app(flow, record.text(self.service)), service: 0 };
-        self.counts.iter().try_for_each(|&(field, column)| record.store(flow, column, field))?;
+        flow.app = service::app(flow, record.text(self.service));
+        self.copied.iter().try_for_each(|&(field, column)| record.store(flow, column, field))?;
         self.labels.iter().for_each(|labels| labels.fill(flow, record));
         Ok(true)
     }
@@ -139,48 +142,4 @@ fn flags(history: &[u8], is_of_side: impl Fn(&u8) -> bool) -> u8 {
         _ => 0,
     };
     history.iter().filter(|letter| is_of_side(letter)).map(flags).fold(0, |all, flags| all | flags)
-}
-
-/// nDPI's number for the first service that it has one for.
-fn app(flow: &Flow, services: &[u8]) -> u16 {
-    let number = |service: &[u8]| {
-        Some(match (service, flow.dst_port) {
-            (b"dns", 137) => 10,
-            (b"dns", 5353) => 8,
-            (b"dns", 5355) => 154,
-            (b"dns", _) => 5,
-            (b"ssl", _) if flow.protocol == TCP => 91,
-            (b"http", _) => 7,
-            (b"quic", _) => 188,
-            (b"ftp", _) => 1,
-            (b"pop3", _) => 2,
-            (b"smtp", _) => 3,
-            (b"imap", _) => 4,
-            (b"ntp", _) => 9,
-            (b"snmp", _) => 14,
-            (b"syslog", _) => 17,
-            (b"dhcp", _) => 18,
-            (b"postgresql", _) => 19,
-            (b"mysql", _) => 20,
-            (b"dtls", _) => 30,
-            (b"smb", _) => 41,
-            (b"modbus", _) => 44,
-            (b"irc", _) => 65,
-            (b"rdp" | b"rdpeudp", _) => 88,
-            (b"rfb", _) => 89,
-            (b"ssh", _) => 92,
-            (b"sip", _) => 100,
-            (b"krb" | b"krb_tcp", _) => 111,
-            (b"ldap_tcp" | b"ldap_udp", _) => 112,
-            (b"dce_rpc", _) => 127,
-            (b"ftp-data", _) => 175,
-            (b"mqtt", _) => 222,
-            _ => return None,
-        })
-    };
-    match flow.protocol {
-        ICMP => 81,
-        ICMPV6 => 102,
-        _ => services.split(|&byte| byte == b',').find_map(number).unwrap_or(0),
-    }
 }
