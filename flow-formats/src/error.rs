@@ -46,6 +46,8 @@ pub enum Cause {
     LinkType(#[from] UnknownLinkType),
     #[error("is damaged: {0}")]
     Damaged(String),
+    #[error("holds what tapwatch cannot read: {0}")]
+    Unsupported(String),
     #[error("is longer than the limit of {0} bytes")]
     TooLong(u64),
     #[error("has {found} fields where the header has {expected}")]

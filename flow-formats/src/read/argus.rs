@@ -128,6 +128,9 @@ impl Layout for Binetflow {
             return Ok(false);
         };
         flow.protocol = protocol;
+        if record.text(self.duration).is_empty() {
+            record.store(flow, Column::Duration, self.duration)?;
+        }
         record.store(flow, Column::Src, self.src)?;
         record.store(flow, Column::Dst, self.dst)?;
         if matches!(protocol, TCP | UDP) {

@@ -9,8 +9,9 @@ use crate::spreadsheet;
 
 const SHOWN_CHARACTERS: usize = 40;
 /// As pandas, R, SQL and spreadsheets write a missing number.
-const BLANKS: [&str; 7] = ["", "-", "null", "none", "na", "n/a", "#n/a"];
+const BLANKS: [&str; 8] = ["", "-", "null", "none", "nan", "na", "n/a", "#n/a"];
 const REPAIRED: &str = "amounts were blank, negative, infinite or too large, and were read as 0 or the largest possible";
+const BLANK_CODES: &str = "ports, labels or other codes were blank, and were read as 0";
 
 #[derive(Default)]
 pub(super) struct Cells {
@@ -58,6 +59,7 @@ impl Cells {
         match column.unit() {
             Unit::Time | Unit::Address => return Err(Cause::Blank(column)),
             unit if unit.is_amount() => self.count(REPAIRED),
+            _ if column.kind() != Kind::Text => self.count(BLANK_CODES),
             _ => {}
         }
         Ok(())
@@ -81,7 +83,10 @@ impl Cells {
             _ => self.with_decimal_point(text.as_bytes()),
         };
         let value = match column.kind() {
-            Kind::Address | Kind::App => Value::Text(str::from_utf8(&number).unwrap_or(text)),
+            Kind::Address => Value::Text(text),
+            Kind::App if !text.contains(['e', 'E']) => {
+                Value::Text(str::from_utf8(&number).unwrap_or(text))
+            }
             _ if column.unit() == Unit::Time && has_lost_digits(&number) => {
                 return Err(Cause::Rounded { column, value: shorten(text) });
             }
@@ -119,7 +124,7 @@ impl Cells {
 /// Nearly every cell is a few digits.
 #[inline]
 pub(super) fn plain_integer(text: &[u8]) -> Option<u64> {
-    let digits = Some(text).filter(|text| (1..=18).contains(&text.len()))?;
+    let digits = Some(text).filter(|text| (1..=19).contains(&text.len()))?;
     digits.iter().try_fold(0, |number, digit| {
         digit.is_ascii_digit().then(|| number * 10 + u64::from(digit - b'0'))
     })
@@ -132,7 +137,7 @@ fn is_blank(text: &[u8]) -> bool {
 /// Spreadsheets save 1518611292443 as `1.51861E+12`, which is twenty minutes earlier.
 pub(super) fn has_lost_digits(number: &[u8]) -> bool {
     let exponent = number.iter().take(10).position(|byte| matches!(byte, b'e' | b'E'));
-    exponent.is_some() && number[0].is_ascii_digit()
+    exponent.is_some() && fast_float2::parse(number).is_ok_and(|number: f64| number >= 1e9)
 }
 
 /// `52.000` is fifty-two to some and fifty-two thousand to others.

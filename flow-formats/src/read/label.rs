@@ -16,13 +16,11 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn of(rows: &mut Rows) -> Result<Option<Self>, Cause> {
-        let has = |name| position(rows.names(), name).is_some();
-        let detail = if has("detailedlabel") { "detailedlabel" } else { "detailed-label" };
-        if !has("label") {
+        if position(rows.names(), "label").is_none() {
             return Ok(None);
         }
         let verdict = Field::required(rows, "label")?;
-        Ok(Some(Self { verdict, detail: Field::optional(rows, detail)? }))
+        Ok(Some(Self { verdict, detail: Field::optional(rows, "detailedlabel")? }))
     }
 
     pub fn columns(labels: Option<&Self>) -> Columns {

@@ -1,6 +1,6 @@
 //! The fields of another program's row, by that program's names.
 
-use flowmeter::{Column, Columns, Flow, Value};
+use flowmeter::{Column, Columns, Flow, Unit, Value};
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::Offset;
 
@@ -74,11 +74,11 @@ impl<'a> Record<'a> {
         field.text(self.rows.row())
     }
 
-    /// An unset field leaves the column as it is, unless no flow can do without it.
+    /// Ports and other codes are unset where they do not apply, which needs no warning.
     #[inline]
     pub fn store(&mut self, flow: &mut Flow, column: Column, field: Field) -> Result<(), Cause> {
         match self.text(field) {
-            [] if !matches!(column, Column::Src | Column::Dst) => Ok(()),
+            [] if !field.is_present() || column.unit() == Unit::Code => Ok(()),
             text => self.cells.store_text(flow, column, text).map_err(|cause| match cause {
                 Cause::Value { problem, .. } => self.wrong(field, problem),
                 Cause::Blank(_) => self.wrong(field, "is blank"),

@@ -58,7 +58,7 @@ impl Delimited {
         names: &[String],
         lines: &mut Lines,
     ) -> Result<bool, Cause> {
-        if matches!(self.style, Style::Zeek { .. }) && row.bytes.trim_ascii_start()[0] == b'#' {
+        if matches!(self.style, Style::Zeek { .. }) && is_comment(&row.bytes) {
             return match Self::of_header(&row.bytes, |_| false) {
                 Some((_, again)) if again != names => Err(Cause::ChangedHeader),
                 _ => Ok(false),
@@ -66,9 +66,8 @@ impl Delimited {
         }
         self.find_fields(row, |bytes| lines.append(bytes))?;
         let is_blank = |field: &[u8]| field.trim_ascii().is_empty();
-        // Files joined with `cat` have the header again, and perhaps a byte order mark before it.
-        let is_name =
-            |(field, name): (&[u8], &String)| field.trim_ascii().ends_with(name.as_bytes());
+        // Files joined with `cat` have the header again.
+        let is_name = |(field, name): (&[u8], &String)| field.trim_ascii() == name.as_bytes();
         let (found, expected) = (row.fields.len(), names.len());
         if row.iter().all(is_blank) || (found >= expected && row.iter().zip(names).all(is_name)) {
             Ok(false)
@@ -125,6 +124,11 @@ impl Delimited {
         row.fields
             .extend(cuts[..count].iter().map(|&end| std::mem::replace(&mut start, end + 1)..end));
     }
+}
+
+/// A spreadsheet's `#N/A` is not one, but a row that has been spoilt.
+fn is_comment(line: &[u8]) -> bool {
+    matches!(line.trim_ascii_start(), [b'#', rest @ ..] if !rest.first().is_some_and(u8::is_ascii_uppercase))
 }
 
 /// A quoted field may go on over several lines.

@@ -65,7 +65,7 @@ impl Json {
         let line = std::mem::replace(&mut row.bytes, vec![0]);
         let line = String::from_utf8_lossy(&line);
         row.fields.fill(0..0);
-        for (key, value) in Members::parse(line.trim_start_matches('\u{feff}'))? {
+        for (key, value) in Members::parse(&line)? {
             let position = position(names, key.trim()).unwrap_or_else(|| {
                 names.push(key.trim().to_owned());
                 names.len() - 1

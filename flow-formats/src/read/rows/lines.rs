@@ -7,6 +7,7 @@ use crate::read::Stream;
 
 /// A real row is a few hundred bytes.
 const MAX_ROW_BYTES: usize = 1 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) struct Lines {
     reader: BufReader<Stream>,
@@ -25,7 +26,12 @@ impl Lines {
     pub fn begin(&mut self, row: &mut Vec<u8>) -> Result<bool, Cause> {
         row.clear();
         self.first = self.ended + 1;
-        self.append(row)
+        let has_line = self.append(row)?;
+        // Files joined with `cat` have one wherever a file began.
+        if row.starts_with(BYTE_ORDER_MARK) {
+            row.drain(..BYTE_ORDER_MARK.len());
+        }
+        Ok(has_line)
     }
 
     /// The second half of a CRLF is a line of its own, which has no number.

@@ -69,7 +69,10 @@ impl Rows {
             }
             if is_json {
                 let (mut json, mut names) = (Json::default(), Vec::new());
-                json.split(&mut row, &mut names).map_err(|_| Cause::NotJsonLines)?;
+                if !row.bytes.trim_ascii_end().ends_with(b"}") {
+                    return Err(Cause::NotJsonLines.into());
+                }
+                json.split(&mut row, &mut names).map_err(|cause| cause.at(lines.place()))?;
                 let syntax = Syntax::Json(json);
                 return Ok(Self { lines, syntax, names, row, is_row_unread: true });
             } else if let Some((delimited, names)) = Delimited::of_header(&row.bytes, is_header) {
@@ -142,8 +145,10 @@ pub(crate) fn position(names: &[String], wanted: &str) -> Option<usize> {
     names.iter().position(|name| is_same_name(name, wanted))
 }
 
-/// Tools change a name's letter case, and its dots and spaces to underscores.
+/// Tools and people change a name's letter case, and what stands between its words.
 pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
-    let plain = |byte: u8| if b" .-".contains(&byte) { b'_' } else { byte.to_ascii_lowercase() };
-    one.len() == other.len() && one.bytes().map(plain).eq(other.bytes().map(plain))
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(|byte| !b" .-_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(one).eq(letters(other))
 }

@@ -55,15 +55,16 @@ impl Conn {
         })
     }
 
-    fn protocol(&self, flow: &Flow, record: &mut Record<'_>) -> u8 {
-        let named = protocol_named(record.text(self.transport));
-        match named.or_else(|| protocol_named(record.text(self.protocol))) {
-            Some(ICMP) if flow.src.is_ipv6() => ICMPV6,
-            Some(protocol) => protocol,
-            None => {
+    fn protocol(&self, flow: &Flow, record: &mut Record<'_>) -> Result<u8, Cause> {
+        let name = record.text(self.transport);
+        match protocol_named(name).or_else(|| protocol_named(record.text(self.protocol))) {
+            Some(ICMP) if flow.src.is_ipv6() => Ok(ICMPV6),
+            Some(protocol) => Ok(protocol),
+            None if name == b"unknown_transport" => {
                 record.cells.count(UNKNOWN_PROTOCOLS);
-                UNKNOWN_PROTOCOL
+                Ok(UNKNOWN_PROTOCOL)
             }
+            None => Err(record.wrong(self.transport, "is not tcp, udp, icmp or unknown_transport")),
         }
     }
 }
@@ -95,7 +96,7 @@ impl Layout for Conn {
     fn fill(&mut self, flow: &mut Flow, record: &mut Record<'_>) -> Result<bool, Cause> {
         record.store_times(flow, self.start, self.duration)?;
         self.ends.fill(flow, record)?;
-        flow.protocol = self.protocol(flow, record);
+        flow.protocol = self.protocol(flow, record)?;
         let ports = (std::mem::take(&mut flow.src_port), std::mem::take(&mut flow.dst_port));
         match flow.protocol {
             TCP | UDP => (flow.src_port, flow.dst_port) = ports,

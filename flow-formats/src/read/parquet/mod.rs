@@ -1,17 +1,20 @@
 //! Parquet: ours, and the published data sets' whatever types their columns have.
 
+mod pages;
+
 use std::collections::VecDeque;
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use flowmeter::{Column, Columns, Flow, Origin, Value};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescPtr;
 
+use self::pages::CheckedPages;
 use super::FlowReader;
 use super::cell::Cells;
 use super::header::Header;
@@ -36,7 +39,10 @@ pub(crate) struct ParquetReader {
 
 impl From<ParquetError> for Cause {
     fn from(error: ParquetError) -> Self {
-        Self::damaged(error)
+        match error {
+            ParquetError::NYI(feature) => Self::Unsupported(feature),
+            _ => Self::damaged(error),
+        }
     }
 }
 
@@ -84,7 +90,8 @@ impl ParquetReader {
         for (position, column) in self.header.fields.iter().enumerate() {
             if let Some(column) = *column {
                 let described = group.metadata().schema_descr().column(position);
-                self.group.push((column, described, group.get_column_reader(position)?));
+                let pages = Box::new(CheckedPages(group.get_column_page_reader(position)?));
+                self.group.push((column, described.clone(), get_column_reader(described, pages)));
             }
         }
         Ok(())
@@ -145,8 +152,10 @@ impl Batch<'_> {
             _ => 1,
         };
         let is_unsigned = described.converted_type() == ConvertedType::UINT_32;
-        let unreadable =
-            || Cause::damaged(format_args!("{column} is neither a plain number nor text")).into();
+        let unreadable = || {
+            Cause::Unsupported(format!("{column} in a type other than a plain number or text"))
+                .into()
+        };
         match reader {
             _ if described.converted_type() == ConvertedType::DECIMAL => Err(unreadable()),
             ColumnReader::BoolColumnReader(reader) => {
