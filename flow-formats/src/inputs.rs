@@ -58,8 +58,12 @@ impl FlowFile {
         mut visit: impl FnMut(Flow, &dyn FlowReader) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut reader, path) = (self.take_reader(Input::into_flows)?, &self.about.path);
-        while let Some(flow) = reader.next_flow().map_err(|fault| fault.in_file(path))? {
-            visit(flow, &*reader)?;
+        loop {
+            let mut flow = Flow::default();
+            match reader.read_flow(&mut flow).map_err(|fault| fault.in_file(path))? {
+                true => visit(flow, &*reader)?,
+                false => break,
+            }
         }
         warnings.extend(Report::warnings_of(path, reader.warnings()));
         Ok(())

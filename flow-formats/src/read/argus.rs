@@ -88,7 +88,10 @@ impl Binetflow {
             (0, _) => 0,
             _ => flow.out_pkts.div_ceil(2),
         };
-        record.store(flow, Column::InPkts, self.src_pkts)?;
+        if !record.text(self.src_pkts).is_empty() {
+            flow.in_pkts = 0;
+            record.store(flow, Column::InPkts, self.src_pkts)?;
+        }
         let reply_pkts = flow.out_pkts.checked_sub(flow.in_pkts);
         flow.out_pkts =
             reply_pkts.ok_or_else(|| record.wrong(self.src_pkts, "is more than TotPkts"))?;

@@ -1,8 +1,9 @@
 //! Stores a file's cells in a flow, and counts those that needed repair.
 
 use std::borrow::Cow;
+use std::net::IpAddr;
 
-use flowmeter::{Column, Flow, Kind, Stored, Unit, Value, WrongValue};
+use flowmeter::{AppProtocol, Column, Flow, Kind, Stored, Unit, Value, WrongValue};
 
 use crate::error::Cause;
 use crate::spreadsheet;
@@ -25,7 +26,7 @@ impl Cells {
         Self { csv_delimiter, remarks: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn store(
         &mut self,
         flow: &mut Flow,
@@ -40,18 +41,24 @@ impl Cells {
         Ok(())
     }
 
-    #[inline]
+    /// The column must still hold zero. Where it is a constant, little is left of this function.
+    #[inline(always)]
     pub fn store_text(
         &mut self,
         flow: &mut Flow,
         column: Column,
         text: &[u8],
     ) -> Result<(), Cause> {
-        match (column.kind(), plain_integer(text)) {
-            (Kind::Integer | Kind::Real, Some(number)) => {
-                self.store(flow, column, Value::Integer(number))
-            }
-            _ => self.store_spelled(flow, column, String::from_utf8_lossy(text).trim()),
+        let plain = match (flow.get(column), text) {
+            (Value::Integer(_) | Value::Real(_), b"0") | (Value::Text(_), b"") => return Ok(()),
+            (Value::Integer(_) | Value::Real(_), _) => plain_integer(text).map(Value::Integer),
+            (Value::Address(_), _) => plain_address(text).map(Value::Address),
+            (Value::App(_), _) => plain_app(text).map(Value::App),
+            (Value::Text(_), _) => None,
+        };
+        match plain {
+            Some(value) => self.store(flow, column, value),
+            None => self.store_spelled(flow, column, text),
         }
     }
 
@@ -73,7 +80,9 @@ impl Cells {
             .or_else(|_| if is_blank(text) { Ok(None) } else { Err(WrongValue::NotANumber) })
     }
 
-    fn store_spelled(&mut self, flow: &mut Flow, column: Column, text: &str) -> Result<(), Cause> {
+    fn store_spelled(&mut self, flow: &mut Flow, column: Column, text: &[u8]) -> Result<(), Cause> {
+        let text = str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::from);
+        let text = text.trim();
         let number = match column.kind() {
             Kind::Text if self.csv_delimiter.is_some() => {
                 return self.store(flow, column, Value::Text(spreadsheet::unguard(text)));
@@ -109,6 +118,7 @@ impl Cells {
     }
 
     /// Counts something that the user should know of. The remark follows the count in a warning.
+    #[cold]
     pub fn count(&mut self, remark: &'static str) {
         match self.remarks.iter_mut().find(|(known, _)| *known == remark) {
             Some((_, count)) => *count += 1,
@@ -128,6 +138,29 @@ pub(super) fn plain_integer(text: &[u8]) -> Option<u64> {
     digits.iter().try_fold(0, |number, digit| {
         digit.is_ascii_digit().then(|| number * 10 + u64::from(digit - b'0'))
     })
+}
+
+/// The standard parser wants checked text, and takes three times as long.
+fn plain_address(text: &[u8]) -> Option<IpAddr> {
+    let (mut octets, mut rest) = ([0; 4], text);
+    for (index, octet) in octets.iter_mut().enumerate() {
+        let digits;
+        (digits, rest) = match rest {
+            _ if index == 3 => (rest, rest),
+            [_, b'.', after @ ..] => (&rest[..1], after),
+            [_, _, b'.', after @ ..] => (&rest[..2], after),
+            [_, _, _, b'.', after @ ..] => (&rest[..3], after),
+            _ => return None,
+        };
+        let is_octal = digits.len() > 1 && digits[0] == b'0';
+        *octet = plain_integer(digits).filter(|_| !is_octal)?.try_into().ok()?;
+    }
+    Some(octets.into())
+}
+
+#[inline]
+fn plain_app(text: &[u8]) -> Option<AppProtocol> {
+    Some(AppProtocol { master: plain_integer(text)?.try_into().ok()?, service: 0 })
 }
 
 fn is_blank(text: &[u8]) -> bool {

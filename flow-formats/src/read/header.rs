@@ -14,7 +14,10 @@ const MIN_KNOWN_COLUMNS: usize = 3;
 pub(super) struct Header {
     /// By position in the file.
     pub fields: Vec<Option<Column>>,
+    /// By column number.
+    positions: Vec<usize>,
     columns: Columns,
+    blank: Flow,
     unknown: Vec<String>,
 }
 
@@ -28,13 +31,16 @@ impl Header {
         if !Self::recognises(names) {
             return Err(Cause::UnknownFormat);
         }
-        let mut header = Self::default();
-        for name in names {
+        let mut header = Self { positions: vec![0; Column::ALL.len()], ..Self::default() };
+        for (position, name) in names.iter().enumerate() {
             match header.add(name) {
                 Some(column) if header.columns.contains(column) => {
                     return Err(Cause::RepeatedColumn(column));
                 }
-                Some(column) => header.columns = header.columns.with(column),
+                Some(column) => {
+                    header.columns = header.columns.with(column);
+                    header.positions[column as usize] = position;
+                }
                 None => {}
             }
         }
@@ -62,12 +68,21 @@ impl Layout for Header {
                 return Err(Cause::LateColumn(column));
             }
         }
-        for (position, column) in self.fields.iter().enumerate() {
-            if let Some(column) = *column {
-                record.cells.store_text(flow, column, record.rows.row().field(position))?;
-            }
-        }
-        Ok(true)
+        let (row, mut outcome) = (record.rows.row(), Ok(true));
+        // Unrolled, so that each column gets code for its own type, and branches of its own.
+        self.blank.for_each(
+            self.columns,
+            #[inline(always)]
+            |column, _| {
+                let text = row.field(self.positions[column as usize]);
+                if let Err(cause) = record.cells.store_text(flow, column, text)
+                    && outcome.is_ok()
+                {
+                    outcome = Err(cause);
+                }
+            },
+        );
+        outcome
     }
 
     fn warning(&self) -> Option<String> {

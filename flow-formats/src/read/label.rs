@@ -30,19 +30,30 @@ impl Labels {
     pub fn fill(&self, flow: &mut Flow, record: &mut Record<'_>) {
         let verdict = record.text(self.verdict);
         let verdict = verdict.strip_prefix(b"flow=").unwrap_or(verdict);
-        let says = |words: [&[u8]; 2], digit: &[u8]| {
-            let is_known = |word: &[u8]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
-            verdict == digit || verdict.split(|byte| !byte.is_ascii_alphabetic()).any(is_known)
-        };
-        if says([b"botnet", b"malicious"], b"1") {
+        let is_attack = is_attack(verdict);
+        if is_attack == Some(true) {
             let kind = Some(record.text(self.detail)).filter(|detail| !detail.is_empty());
             flow.label = 1;
             flow.attack = Some(String::from_utf8_lossy(kind.unwrap_or(verdict)).into());
         } else {
-            if !says([b"normal", b"benign"], b"0") {
+            if is_attack.is_none() {
                 record.cells.count(UNDECIDED);
             }
             flow.attack = Some("Benign".into());
         }
+    }
+}
+
+/// The first word that decides, as in `From-Botnet-V47-UDP-DNS`.
+fn is_attack(verdict: &[u8]) -> Option<bool> {
+    let words = [("botnet", true), ("malicious", true), ("normal", false), ("benign", false)];
+    let says =
+        |word: &[u8]| words.iter().find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(word));
+    match verdict {
+        b"0" | b"1" => Some(verdict == b"1"),
+        _ => verdict
+            .split(|byte| b"-_ ".contains(byte))
+            .find_map(says)
+            .map(|&(_, is_attack)| is_attack),
     }
 }

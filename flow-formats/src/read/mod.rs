@@ -42,7 +42,8 @@ pub(crate) trait FlowReader: Send {
         Default::default()
     }
 
-    fn next_flow(&mut self) -> Result<Option<Flow>, Fault>;
+    /// Fills a blank flow, in place since it is large. False at the end of the file.
+    fn read_flow(&mut self, flow: &mut Flow) -> Result<bool, Fault>;
 
     /// What was skipped or repaired so far, one line each.
     fn warnings(&self) -> Vec<String>;

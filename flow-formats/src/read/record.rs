@@ -44,7 +44,7 @@ impl Field {
     }
 
     /// Empty if the field is absent or unset.
-    #[inline]
+    #[inline(always)]
     pub fn text(self, row: &Row) -> &[u8] {
         let at = |position: Option<usize>| {
             Some(row.field(position?).trim_ascii())
@@ -69,13 +69,13 @@ impl<'a> Record<'a> {
         Self { rows, cells }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, field: Field) -> &'a [u8] {
         field.text(self.rows.row())
     }
 
     /// Ports and other codes are unset where they do not apply, which needs no warning.
-    #[inline]
+    #[inline(always)]
     pub fn store(&mut self, flow: &mut Flow, column: Column, field: Field) -> Result<(), Cause> {
         match self.text(field) {
             [] if !field.is_present() || column.unit() == Unit::Code => Ok(()),
@@ -97,9 +97,9 @@ impl<'a> Record<'a> {
         let start_us = self.time_us(start)?;
         let duration_us =
             self.cells.number(self.text(length)).map_err(|problem| self.wrong(length, problem))?;
-        let duration_us = (duration_us.unwrap_or(0.0) * 1e6).round();
-        self.cells.store(flow, Column::Duration, Value::Real(duration_us / 1000.0))?;
-        let duration_us = (duration_us as u64).min(u64::from(flow.duration_ms) * 1000 + 999);
+        let duration_us = duration_us.unwrap_or(0.0) * 1e6;
+        self.cells.store(flow, Column::Duration, Value::Real((duration_us + 0.5) / 1000.0))?;
+        let duration_us = nearest(duration_us).min(u64::from(flow.duration_ms) * 1000 + 999);
         self.cells.store(flow, Column::Start, Value::Integer(start_us / 1000))?;
         self.cells.store(flow, Column::End, Value::Integer((start_us + duration_us) / 1000))
     }
@@ -111,9 +111,9 @@ impl<'a> Record<'a> {
             Ok(_) if has_lost_digits(text) => {
                 return Err(self.wrong(field, "has lost digits to a spreadsheet"));
             }
-            Ok(Some(seconds @ 0.0..LATEST_SECONDS)) => Some((seconds * 1e6).round() as u64),
+            Ok(Some(seconds @ 0.0..LATEST_SECONDS)) => Some(nearest(seconds * 1e6)),
             Ok(Some(millis)) if (0.0..LATEST_SECONDS * 1e3).contains(&millis) => {
-                Some((millis * 1e3).round() as u64)
+                Some(nearest(millis * 1e3))
             }
             Ok(_) => None,
             Err(_) => date_us(text),
@@ -145,6 +145,11 @@ impl<'a> Record<'a> {
         let value = shorten(&String::from_utf8_lossy(self.text(field)));
         Cause::Field { name: field.name, value, problem: problem.to_string() }
     }
+}
+
+/// `f64::round` is a library call on most x86 builds.
+fn nearest(number: f64) -> u64 {
+    (number + 0.5) as u64
 }
 
 /// A time with no zone is taken as UTC.

@@ -51,14 +51,14 @@ impl TableReader {
         Ok(Self { cells: Cells::of_csv(rows.csv_delimiter()), rows, layout })
     }
 
-    fn read_flow(&mut self) -> Result<Option<Flow>, Cause> {
+    fn fill_from_next_row(&mut self, flow: &mut Flow) -> Result<bool, Cause> {
         while self.rows.advance()? {
-            let mut flow = Flow::default();
-            if self.layout.fill(&mut flow, &mut Record::new(&self.rows, &mut self.cells))? {
-                return Ok(Some(flow));
+            if self.layout.fill(flow, &mut Record::new(&self.rows, &mut self.cells))? {
+                return Ok(true);
             }
+            *flow = Flow::default();
         }
-        Ok(None)
+        Ok(false)
     }
 }
 
@@ -89,8 +89,8 @@ impl FlowReader for TableReader {
         self.layout.ids(self.rows.row())
     }
 
-    fn next_flow(&mut self) -> Result<Option<Flow>, Fault> {
-        self.read_flow().map_err(|cause| cause.at(self.rows.place()))
+    fn read_flow(&mut self, flow: &mut Flow) -> Result<bool, Fault> {
+        self.fill_from_next_row(flow).map_err(|cause| cause.at(self.rows.place()))
     }
 
     fn warnings(&self) -> Vec<String> {

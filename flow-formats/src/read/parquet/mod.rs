@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use flowmeter::{Column, Columns, Flow, Origin, Value};
+use flowmeter::{Column, Columns, Flow, Kind, Origin, Value};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
@@ -23,7 +23,7 @@ use crate::error::{Cause, Fault, Place};
 use crate::{ORIGIN_KEY, SCHEMA_VERSION, SCHEMA_VERSION_KEY};
 
 /// Few enough that the flows stay in cache while one column after another fills them.
-const BATCH_ROWS: usize = 1024;
+const BATCH_ROWS: usize = 512;
 
 pub(crate) struct ParquetReader {
     file: SerializedFileReader<File>,
@@ -123,11 +123,11 @@ impl FlowReader for ParquetReader {
         self.origin
     }
 
-    fn next_flow(&mut self) -> Result<Option<Flow>, Fault> {
+    fn read_flow(&mut self, flow: &mut Flow) -> Result<bool, Fault> {
         if self.ready.is_empty() {
             contained(|| self.read_batch())?;
         }
-        Ok(self.ready.pop_front())
+        Ok(self.ready.pop_front().map(|next| *flow = next).is_some())
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -194,7 +194,12 @@ impl Batch<'_> {
         convert: impl Fn(&T::T) -> Value<'static>,
     ) -> Result<(), Fault> {
         let column = self.column;
-        self.fill(reader, |cells, flow, number| cells.store(flow, column, convert(number)))
+        // Most cells hold zero, as a blank flow does.
+        let is_number = matches!(column.kind(), Kind::Integer | Kind::Real);
+        self.fill(reader, |cells, flow, number| match convert(number) {
+            Value::Integer(0) | Value::Real(0.0) if is_number => Ok(()),
+            value => cells.store(flow, column, value),
+        })
     }
 
     fn fill<T: DataType>(

@@ -15,8 +15,6 @@ const LABEL_DELIMITER: &[u8] = b"   ";
 pub(super) struct Delimited {
     delimiter: u8,
     style: Style,
-    /// Scratch space: where the line's delimiters are.
-    cuts: Vec<u32>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one a file")]
@@ -28,22 +26,24 @@ enum Style {
 impl Delimited {
     /// The syntax and the names of a file that has this line as its header.
     pub fn of_header(line: &[u8], is_header: fn(&[String]) -> bool) -> Option<(Self, Vec<String>)> {
-        if let Some([delimiter, line @ ..]) = line.trim_ascii_start().strip_prefix(ZEEK_HEADER) {
-            let has_appended_labels = memmem::find(line.trim_ascii(), LABEL_DELIMITER).is_some();
-            let mut syntax = Self::new(*delimiter, Style::Zeek { has_appended_labels });
-            let names = syntax.names(line);
-            return Some((syntax, names));
+        if let zeek @ Some(_) = Self::of_zeek_header(line) {
+            return zeek;
         }
         DELIMITERS.iter().filter(|delimiter| line.contains(delimiter)).find_map(|&delimiter| {
             let quoted = ReaderBuilder::new().delimiter(delimiter).build();
-            let mut syntax = Self::new(delimiter, Style::Csv(quoted));
+            let mut syntax = Self { delimiter, style: Style::Csv(quoted) };
             let names = syntax.names(line);
             is_header(&names).then_some((syntax, names))
         })
     }
 
-    fn new(delimiter: u8, style: Style) -> Self {
-        Self { delimiter, style, cuts: Vec::new() }
+    fn of_zeek_header(line: &[u8]) -> Option<(Self, Vec<String>)> {
+        let (&delimiter, line) =
+            line.trim_ascii_start().strip_prefix(ZEEK_HEADER)?.split_first()?;
+        let has_appended_labels = memmem::find(line.trim_ascii(), LABEL_DELIMITER).is_some();
+        let mut syntax = Self { delimiter, style: Style::Zeek { has_appended_labels } };
+        let names = syntax.names(line);
+        Some((syntax, names))
     }
 
     pub fn csv_delimiter(&self) -> Option<u8> {
@@ -59,7 +59,7 @@ impl Delimited {
         lines: &mut Lines,
     ) -> Result<bool, Cause> {
         if matches!(self.style, Style::Zeek { .. }) && is_comment(&row.bytes) {
-            return match Self::of_header(&row.bytes, |_| false) {
+            return match Self::of_zeek_header(&row.bytes) {
                 Some((_, again)) if again != names => Err(Cause::ChangedHeader),
                 _ => Ok(false),
             };
@@ -109,21 +109,32 @@ impl Delimited {
         Ok(())
     }
 
-    /// Fields are too short for a search, and their lengths too varied for a branch.
+    /// Fields are too short for `memchr`, so this marks the delimiters of 64 bytes at a time.
     #[inline]
-    fn split_plain(&mut self, row: &mut Row) {
+    fn split_plain(&self, row: &mut Row) {
         row.bytes.pop_if(|last| matches!(last, b'\r' | b'\n'));
         row.bytes.push(self.delimiter);
-        self.cuts.resize(self.cuts.len().max(row.bytes.len()), 0);
-        let (cuts, delimiter, mut count) = (&mut self.cuts[..], self.delimiter, 0);
-        for (position, &byte) in row.bytes.iter().enumerate() {
-            cuts[count] = position as u32;
-            count += usize::from(byte == delimiter);
+        let (length, mut start) = (row.bytes.len(), 0);
+        row.bytes.resize(length.next_multiple_of(64), !self.delimiter);
+        for (index, block) in row.bytes.as_chunks().0.iter().enumerate() {
+            let mut marks = marks(block, self.delimiter);
+            row.fields.extend((0..marks.count_ones()).map(|_| {
+                let end = 64 * index as u32 + marks.trailing_zeros();
+                marks &= marks - 1;
+                std::mem::replace(&mut start, end + 1)..end
+            }));
         }
-        let mut start = 0;
-        row.fields
-            .extend(cuts[..count].iter().map(|&end| std::mem::replace(&mut start, end + 1)..end));
     }
+}
+
+/// One bit for each byte that is the delimiter.
+#[inline]
+fn marks(block: &[u8; 64], delimiter: u8) -> u64 {
+    /// Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let matches = block.map(|byte| u8::from(byte == delimiter));
+    let gathered = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(GATHER) >> 56;
+    matches.as_chunks().0.iter().rev().fold(0, |marks, eight| marks << 8 | gathered(eight))
 }
 
 /// A spreadsheet's `#N/A` is not one, but a row that has been spoilt.
