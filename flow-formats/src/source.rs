@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use flowmeter::{Column, Columns, Event, Flow, Frame, Meter, Origin, Settings, Timeline};
+use flowmeter::{Column, Columns, Event, Flow, Frame, Meter, Origin, Settings, Timeline, Value};
 use itertools::Itertools;
 
 use crate::Report;
@@ -101,11 +101,10 @@ impl Source {
         });
         let report = self.read_flows(settings, |flow| sorter.push(&flow))?;
         let (mut timeline, mut visitor) = (Timeline::default(), Visitor::new(visit));
-        let mut flows = sorter.into_sorted()?;
-        while let Some(flow) = flows.pop()? {
+        sorter.into_sorted()?.try_for_each(|flow| {
             timeline.push(flow, &mut |event| visitor.visit(event));
-            visitor.check()?;
-        }
+            visitor.check()
+        })?;
         timeline.finish(&mut |event| visitor.visit(event));
         visitor.check().map(|()| report)
     }
@@ -206,7 +205,9 @@ fn complete_times(flow: &mut Flow, columns: Columns) {
         (false, true) => flow.start_ms = flow.end_ms.saturating_sub(duration_ms),
         (false, false) => flow.start_ms = flow.row * 1000 / NOMINAL_FLOWS_PER_SECOND,
     }
-    flow.end_ms = flow.start_ms + duration_ms;
+    // An end past the latest time that a column holds is left at the start.
+    flow.end_ms = flow.start_ms;
+    let _ = flow.set(Column::End, Value::Integer(flow.start_ms + duration_ms));
 }
 
 /// The meter's callback cannot fail, so this keeps the first error until it can be returned.

@@ -111,7 +111,7 @@ impl Tally {
         self,
         flows: Sorter<Flow, u64>,
         report: &mut Report,
-        mut visit: impl FnMut(Flow) -> Result<(), E>,
+        visit: impl FnMut(Flow) -> Result<(), E>,
     ) -> Result<(), E> {
         report.enriched_flows = Some(self.enriched_flows);
         for (log, rows) in Log::ALL.into_iter().zip(self.rows).filter(|&(_, rows)| rows > 0) {
@@ -120,10 +120,6 @@ impl Tally {
             report.warnings.extend(joined.warning());
             report.joined.push(joined);
         }
-        let mut flows = flows.into_sorted()?;
-        while let Some(flow) = flows.pop()? {
-            visit(flow)?;
-        }
-        Ok(())
+        flows.into_sorted()?.try_for_each(visit)
     }
 }

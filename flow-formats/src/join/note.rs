@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 use super::ByUid;
 use crate::error::Error;
 use crate::read::{Id, Log};
-use crate::sort::Sorted;
+use crate::sort::{BySerde, Sorted};
 
 /// These describe the two ends by their parts, so they are wrong for a flow the other way round.
 const DIRECTED: Columns = Columns::of(&[Column::ConnState, Column::History]);
 
 /// One row of a log, as a flow with few columns filled.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Note {
     pub log: Log,
     pub uid: Id,
@@ -21,7 +21,7 @@ pub(super) struct Note {
 }
 
 /// All the notes with one uid.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Connection {
     uid: Id,
     /// Its five-tuple and start are those of the `conn` row, or else of the earliest note.
@@ -32,13 +32,14 @@ pub(super) struct Connection {
     has_ended: bool,
 }
 
+impl BySerde for Note {}
+impl BySerde for Connection {}
+
 impl Connection {
     /// Takes the next uid's notes, up to its `conn` rows.
     pub fn gather(notes: &mut Sorted<Note, ByUid>) -> Result<Option<Self>, Error> {
         let Some(uid) = notes.peek().map(|note| note.uid.clone()) else { return Ok(None) };
-        let (facts, unmatched) = Default::default();
-        let mut connection =
-            Self { uid, facts, unmatched, has_protocol_rows: false, has_ended: false };
+        let mut connection = Self { uid, ..Self::default() };
         while let Some(note) = connection.next_note(notes, |log| log != Log::Conn)? {
             connection.has_protocol_rows = true;
             connection.add(&note);

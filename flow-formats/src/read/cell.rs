@@ -140,7 +140,7 @@ pub(super) fn plain_integer(text: &[u8]) -> Option<u64> {
     })
 }
 
-/// The standard parser wants checked text, and takes three times as long.
+/// IPv4 straight from the bytes: the standard parser wants them checked as text first.
 fn plain_address(text: &[u8]) -> Option<IpAddr> {
     let (mut octets, mut rest) = ([0; 4], text);
     for (index, octet) in octets.iter_mut().enumerate() {

@@ -60,6 +60,7 @@ fn a_wrong_value_is_named_with_its_line_and_column() {
         ("40001", "70000", "line 3: L4_SRC_PORT \"70000\" is not between 0 and 65535"),
         ("52000", "many", "line 2: IN_BYTES \"many\" is not a number"),
         ("10.0.0.1", "10.0.0.256", "line 2: IPV4_SRC_ADDR \"10.0.0.256\" is not an IP address"),
+        ("10.0.0.1", "10.0.010.1", "line 2: IPV4_SRC_ADDR \"10.0.010.1\" is not an IP address"),
         ("10.0.0.1", "", "line 2: IPV4_SRC_ADDR is blank"),
         (",0,Benign", "", "line 2: has 9 fields where the header has 11"),
         ("52000", "52,000", "line 2: has 12 fields where the header has 11"),

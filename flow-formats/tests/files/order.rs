@@ -3,7 +3,7 @@ use flow_formats::{Error, NOMINAL_FLOWS_PER_SECOND};
 use flowmeter::{Column, Columns, Event, Flow, Schema, Settings};
 use traffic::pcap;
 
-use crate::samples::packets;
+use crate::samples::{self, packets};
 use crate::{Folder, read, written};
 
 fn events(bytes: &[u8]) -> Vec<Event> {
@@ -55,6 +55,24 @@ fn more_flows_than_memory_holds_are_sorted_through_a_file() {
         Ok::<_, Error>(())
     });
     assert_eq!((report.unwrap().flows, closed), (FLOWS, FLOWS));
+}
+
+#[test]
+fn every_value_comes_through_the_sorter() {
+    let mut flows =
+        Vec::from_iter(samples::flows(300).into_iter().map(|flow| Flow { row: 0, ..flow }));
+    let events = events(&written(Format::Parquet, &flows, samples::all_columns(), None));
+    flows.sort_by_key(|flow| flow.start_ms);
+    let closed = events.into_iter().filter(|event| matches!(event, Event::Closed(_)));
+    assert!(closed.eq(flows.into_iter().map(Event::Closed)));
+}
+
+#[test]
+fn the_latest_start_may_have_a_duration() {
+    let text = "FLOW_START_MILLISECONDS,FLOW_DURATION_MILLISECONDS,PROTOCOL\n253400000000000,9,6\n";
+    assert!(
+        matches!(events(text.as_bytes()).last(), Some(Event::Closed(flow)) if flow.duration_ms == 9)
+    );
 }
 
 #[test]

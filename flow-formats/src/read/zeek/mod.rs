@@ -21,13 +21,14 @@ pub(crate) const CERTIFICATE_COLUMNS: Columns =
 pub(crate) type Id = ShortText<64>;
 
 /// Where two logs fill one column, the earlier counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Log {
     Dns,
     Ssl,
     X509,
     Http,
     Files,
+    #[default]
     Conn,
 }
 

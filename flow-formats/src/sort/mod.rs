@@ -1,5 +1,7 @@
 //! Sorts in bounded memory, spilling sorted runs to an unnamed temporary file.
 
+mod spilled;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
@@ -9,14 +11,13 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
+pub(crate) use self::spilled::BySerde;
+use self::spilled::Spilled;
 use crate::error::{Cause, Error};
 
 const RUN_BYTES: usize = 1 << 24;
 
-/// Items with equal keys keep their order. They wait encoded, at a quarter of a flow's size.
+/// Items with equal keys keep their order. They wait encoded, at a fraction of a flow's size.
 pub(crate) struct Sorter<T, K> {
     key: fn(&T) -> K,
     encoded: Vec<u8>,
@@ -35,12 +36,12 @@ pub(crate) struct Sorted<T, K> {
 }
 
 struct Run<T> {
-    first: Option<T>,
+    first: T,
     rest: BufReader<Box<dyn Read>>,
     items_left: usize,
 }
 
-impl<T: Serialize + DeserializeOwned, K: Ord> Sorter<T, K> {
+impl<T: Spilled, K: Ord> Sorter<T, K> {
     pub fn by(key: fn(&T) -> K) -> Self {
         Self { key, encoded: Vec::new(), unsorted: Vec::new(), spill: None, runs: Vec::new() }
     }
@@ -50,8 +51,7 @@ impl<T: Serialize + DeserializeOwned, K: Ord> Sorter<T, K> {
             self.spill_run().map_err(spill_error)?;
         }
         let start = self.encoded.len() as u32;
-        postcard::to_io(item, &mut self.encoded)
-            .map_err(|error| spill_error(io::Error::other(error)))?;
+        item.encode(&mut self.encoded);
         self.unsorted.push(((self.key)(item), start..self.encoded.len() as u32));
         Ok(())
     }
@@ -62,8 +62,9 @@ impl<T: Serialize + DeserializeOwned, K: Ord> Sorter<T, K> {
         self.runs.push(Run::new(Cursor::new(last), items));
         let (mut queue, mut encoded) = (BinaryHeap::new(), Vec::new());
         for (index, run) in self.runs.iter_mut().enumerate() {
-            run.advance(&mut encoded).map_err(spill_error)?;
-            queue.extend(run.first.as_ref().map(|first| Reverse(((self.key)(first), index))));
+            if run.advance(&mut encoded).map_err(spill_error)? {
+                queue.push(Reverse(((self.key)(&run.first), index)));
+            }
         }
         Ok(Sorted { key: self.key, runs: self.runs, queue, encoded })
     }
@@ -91,46 +92,69 @@ impl<T: Serialize + DeserializeOwned, K: Ord> Sorter<T, K> {
     }
 }
 
-impl<T: DeserializeOwned, K: Ord> Sorted<T, K> {
-    pub fn peek(&self) -> Option<&T> {
-        self.queue.peek().and_then(|Reverse((_, index))| self.runs[*index].first.as_ref())
-    }
-
-    #[inline]
+impl<T: Spilled, K: Ord> Sorted<T, K> {
     pub fn pop(&mut self) -> Result<Option<T>, Error> {
-        let Some(mut top) = self.queue.peek_mut() else { return Ok(None) };
-        let run = &mut self.runs[top.0.1];
-        let item = run.first.take();
-        run.advance(&mut self.encoded).map_err(spill_error)?;
-        match &run.first {
-            Some(next) => top.0.0 = (self.key)(next),
-            None => drop(PeekMut::pop(top)),
-        }
-        Ok(item)
+        self.pop_if(|_| true)
     }
 
     pub fn pop_if(&mut self, is_wanted: impl FnOnce(&T) -> bool) -> Result<Option<T>, Error> {
-        if self.peek().is_some_and(is_wanted) { self.pop() } else { Ok(None) }
+        let Some(first) = self.first_mut().filter(|first| is_wanted(first)) else {
+            return Ok(None);
+        };
+        let item = std::mem::take(first);
+        self.advance().map(|()| Some(item))
+    }
+
+    pub fn peek(&mut self) -> Option<&T> {
+        self.first_mut().map(|first| &*first)
+    }
+
+    /// Moves each item fewer times than a loop over [`Self::pop`] does.
+    #[inline]
+    pub fn try_for_each<E: From<Error>>(
+        mut self,
+        mut visit: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        while let Some(first) = self.first_mut() {
+            visit(std::mem::take(first))?;
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    fn first_mut(&mut self) -> Option<&mut T> {
+        self.queue.peek().map(|Reverse((_, index))| &mut self.runs[*index].first)
+    }
+
+    fn advance(&mut self) -> Result<(), Error> {
+        let Some(mut top) = self.queue.peek_mut() else { return Ok(()) };
+        let run = &mut self.runs[top.0.1];
+        match run.advance(&mut self.encoded).map_err(spill_error)? {
+            true => top.0.0 = (self.key)(&run.first),
+            false => drop(PeekMut::pop(top)),
+        }
+        Ok(())
     }
 }
 
-impl<T: DeserializeOwned> Run<T> {
+impl<T: Spilled> Run<T> {
     fn new(bytes: impl Read + 'static, items: usize) -> Self {
         let rest = BufReader::with_capacity(1 << 14, Box::new(bytes) as _);
-        Self { first: None, rest, items_left: items }
+        Self { first: T::default(), rest, items_left: items }
     }
 
+    /// Decodes the next item into `first`, which has been taken. False if there is none.
     #[inline]
-    fn advance(&mut self, encoded: &mut Vec<u8>) -> io::Result<()> {
-        if self.items_left > 0 {
-            self.items_left -= 1;
-            let mut length = [0; 4];
-            self.rest.read_exact(&mut length)?;
-            encoded.resize(u32::from_le_bytes(length) as usize, 0);
-            self.rest.read_exact(encoded)?;
-            self.first = Some(postcard::from_bytes(encoded).map_err(io::Error::other)?);
+    fn advance(&mut self, encoded: &mut Vec<u8>) -> io::Result<bool> {
+        if self.items_left == 0 {
+            return Ok(false);
         }
-        Ok(())
+        self.items_left -= 1;
+        let mut length = [0; 4];
+        self.rest.read_exact(&mut length)?;
+        encoded.resize(u32::from_le_bytes(length) as usize, 0);
+        self.rest.read_exact(encoded)?;
+        self.first.decode(encoded).map(|()| true).ok_or(io::ErrorKind::InvalidData.into())
     }
 }
 
