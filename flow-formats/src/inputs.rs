@@ -7,8 +7,8 @@ use walkdir::WalkDir;
 
 use crate::Report;
 use crate::error::{Cause, Error};
-use crate::input::{Input, STANDARD_INPUT};
 use crate::read::{CaptureReader, FlowReader, Log};
+use crate::sniff::{Input, STANDARD_INPUT};
 
 pub(crate) type FlowFile = File<Box<dyn FlowReader>>;
 

@@ -4,12 +4,12 @@
 //! A [`write::Format`] makes a writer, and an [`Output`] is where it writes.
 
 mod error;
-mod input;
 mod inputs;
 mod join;
 mod output;
 mod read;
 mod report;
+mod sniff;
 mod sort;
 mod source;
 mod spreadsheet;

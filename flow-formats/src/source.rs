@@ -11,9 +11,9 @@ use itertools::Itertools;
 
 use crate::Report;
 use crate::error::Error;
-use crate::input::Input;
 use crate::inputs::Inputs;
 use crate::join::{self, Enricher, Logs};
+use crate::sniff::Input;
 use crate::sort::Sorter;
 
 /// Rows with no time are taken in file order, at this rate.

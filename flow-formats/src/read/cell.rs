@@ -12,6 +12,7 @@ const SHOWN_CHARACTERS: usize = 40;
 /// As pandas, R, SQL and spreadsheets write a missing number.
 const BLANKS: [&str; 8] = ["", "-", "null", "none", "nan", "na", "n/a", "#n/a"];
 const REPAIRED: &str = "amounts were blank, negative, infinite or too large, and were read as 0 or the largest possible";
+const NOT_UTF8: &str = "cells are not UTF-8, and have lost characters";
 const BLANK_CODES: &str = "ports, labels or other codes were blank, and were read as 0";
 
 #[derive(Default)]
@@ -81,7 +82,10 @@ impl Cells {
     }
 
     fn store_spelled(&mut self, flow: &mut Flow, column: Column, text: &[u8]) -> Result<(), Cause> {
-        let text = str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::from);
+        let text = str::from_utf8(text).map(Cow::from).unwrap_or_else(|_| {
+            self.count(NOT_UTF8);
+            String::from_utf8_lossy(text)
+        });
         let text = text.trim();
         let number = match column.kind() {
             Kind::Text if self.csv_delimiter.is_some() => {

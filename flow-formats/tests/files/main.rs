@@ -7,6 +7,7 @@ mod damage;
 mod enrichment;
 mod order;
 mod output;
+mod parquet_types;
 mod published;
 mod round_trips;
 mod samples;

@@ -51,6 +51,12 @@ ts|uid|id.orig_h|id.orig_p|id.resp_h|id.resp_p|trans_depth|method|host|request_b
 1704099602.150000|Cweb|10.0.0.1|40002|192.0.2.3|80|2|GET|second.example|0
 1704099602.100000|Cweb|10.0.0.1|40002|192.0.2.3|80|1|GET|first.example|0
 ";
+/// In the layout before Zeek 5.1: a client's certificate, then the server's.
+pub const FILES: &str = "\
+ts|fuid|conn_uids|mime_type|is_orig|seen_bytes
+1704099600.700000|aa11|Ctls|application/x-x509-user-cert|T|900
+1704099600.800000|bb22|Ctls|application/x-x509-user-cert|F|900
+";
 
 pub fn zeek_tsv(table: &str) -> String {
     let rows = table.replace('|', "\t");

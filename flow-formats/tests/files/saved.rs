@@ -84,6 +84,12 @@ fn blank_cells_are_counted() {
 }
 
 #[test]
+fn text_in_a_legacy_encoding_is_counted() {
+    let latin_1 = Vec::from_iter(CSV.chars().map(|character| character as u8));
+    read(latin_1).assert_warns("1 cells are not UTF-8");
+}
+
+#[test]
 fn a_spoilt_zeek_row_is_refused() {
     let spoilt = |right, wrong| refusal(zeek_tsv(&CONN.replace(right, wrong)));
     assert!(

@@ -2,7 +2,7 @@ use flowmeter::features::{distinguished_name_hash, dns_name_entropy};
 use flowmeter::tcp_flags::{ACK, FIN, PSH, SYN};
 use flowmeter::{AppProtocol, Column, Columns, ConnState, Flow, Origin, shortened};
 
-use crate::samples::{CONN, DNS, HTTP, SSL, X509, ZEEK_SYNTAXES, zeek_json, zeek_tsv};
+use crate::samples::{CONN, DNS, FILES, HTTP, SSL, X509, ZEEK_SYNTAXES, zeek_json, zeek_tsv};
 use crate::{Folder, Reading, gzip, read, refusal};
 
 pub fn logs(tables: &[&str], syntax: fn(&str) -> String) -> Folder {
@@ -132,16 +132,20 @@ fn older_layouts_find_the_certificate_too() {
     let x509 = X509.replace("fingerprint", "id");
     let named = SSL.replace("cert_chain_fps|ja3", "subject|issuer").replace("aa11,bb22", "CN=Root");
     let named = named.replace(&"0123456789abcdef".repeat(2), "CN=Root");
-    let files = "ts|fuid|conn_uids|mime_type|is_orig|seen_bytes\n\
-        1704099600.7|aa11|Ctls|application/x-x509-user-cert|T|900\n\
-        1704099600.8|bb22|Ctls|application/x-x509-user-cert|F|900\n";
     for syntax in ZEEK_SYNTAXES {
-        for tables in [&[CONN, &ssl, &x509][..], &[CONN, &named], &[CONN, files, &x509]] {
+        for tables in [&[CONN, &ssl, &x509][..], &[CONN, &named], &[CONN, FILES, &x509]] {
             let reading = logs(tables, syntax).read();
             assert_eq!(reading.each(|flow| flow.self_signed), [1, 0, 0, 0, 0, 0]);
             assert!(reading.columns.contains(Column::SelfSigned));
         }
     }
+}
+
+#[test]
+fn netbios_names_are_not_dns() {
+    let reading =
+        logs(&[&CONN.replace("|53|", "|137|"), &DNS.replace("|53|", "|137|")], zeek_tsv).read();
+    assert_eq!((reading.flows[1].app, reading.flows[1].dns_name_length), (AppProtocol::NETBIOS, 0));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use flowmeter::{Column, Columns, Flow, Kind, Origin, Value};
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
@@ -90,6 +90,12 @@ impl ParquetReader {
         for (position, column) in self.header.fields.iter().enumerate() {
             if let Some(column) = *column {
                 let described = group.metadata().schema_descr().column(position);
+                let codec = group.metadata().column(position).compression();
+                if matches!(codec, Compression::BROTLI(_) | Compression::LZO) {
+                    return Err(Cause::Unsupported(
+                        "Brotli or LZO; use Zstandard or Snappy".into(),
+                    ));
+                }
                 let pages = Box::new(CheckedPages(group.get_column_page_reader(position)?));
                 self.group.push((column, described.clone(), get_column_reader(described, pages)));
             }

@@ -6,6 +6,7 @@ use flowmeter::features::{distinguished_name_hash, dns_name_entropy, dns_name_le
 use flowmeter::protocol::{TCP, UDP};
 use flowmeter::{Column, Columns, Flow, Value};
 
+use super::service::NETBIOS_NAME_PORT;
 use super::{CERTIFICATE_COLUMNS, Ends, Id, Log, id, members};
 use crate::error::Cause;
 use crate::read::record::{Field, Record};
@@ -120,6 +121,8 @@ impl Layout for ProtocolLog {
             flow.protocol = TCP;
         }
         match &self.details {
+            // Zeek logs these as DNS, and the meter does not.
+            Details::Dns { .. } if flow.dst_port == NETBIOS_NAME_PORT => flow.protocol = UDP,
             &Details::Dns { protocol, id, kind, query, answers, ttls } => {
                 flow.protocol = protocol_named(record.text(protocol)).unwrap_or(UDP);
                 record.store(flow, Column::DnsQueryId, id)?;

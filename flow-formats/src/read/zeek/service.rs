@@ -2,12 +2,14 @@
 
 use flowmeter::{AppProtocol as App, Flow};
 
+pub(super) const NETBIOS_NAME_PORT: u16 = 137;
+
 /// The first of the services that `L7_PROTO` has a number for.
 pub(super) fn app(flow: &Flow, services: &[u8]) -> App {
     let named = |service: &[u8]| {
         Some(match service {
             // Zeek calls everything `dns` that has its message format.
-            b"dns" if flow.dst_port == 137 => App::NETBIOS,
+            b"dns" if flow.dst_port == NETBIOS_NAME_PORT => App::NETBIOS,
             b"dns" if flow.dst_port == 5353 => App::MDNS,
             b"dns" if flow.dst_port == 5355 => App::LLMNR,
             b"dns" => App::DNS,
