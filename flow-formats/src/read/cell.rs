@@ -1,16 +1,19 @@
 //! Stores a file's cells in a flow, and counts those that needed repair.
 
 use std::borrow::Cow;
+use std::net::IpAddr;
 
-use flowmeter::{Column, Flow, Kind, Stored, Unit, Value, WrongValue};
+use flowmeter::{AppProtocol, Column, Flow, Kind, Stored, Unit, Value, WrongValue};
 
 use crate::error::Cause;
 use crate::spreadsheet;
 
 const SHOWN_CHARACTERS: usize = 40;
 /// As pandas, R, SQL and spreadsheets write a missing number.
-const BLANKS: [&str; 7] = ["", "-", "null", "none", "na", "n/a", "#n/a"];
+const BLANKS: [&str; 8] = ["", "-", "null", "none", "nan", "na", "n/a", "#n/a"];
 const REPAIRED: &str = "amounts were blank, negative, infinite or too large, and were read as 0 or the largest possible";
+const NOT_UTF8: &str = "cells are not UTF-8, and have lost characters";
+const BLANK_CODES: &str = "ports, labels or other codes were blank, and were read as 0";
 
 #[derive(Default)]
 pub(super) struct Cells {
@@ -24,7 +27,7 @@ impl Cells {
         Self { csv_delimiter, remarks: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn store(
         &mut self,
         flow: &mut Flow,
@@ -39,18 +42,24 @@ impl Cells {
         Ok(())
     }
 
-    #[inline]
+    /// The column must still hold zero. Where it is a constant, little is left of this function.
+    #[inline(always)]
     pub fn store_text(
         &mut self,
         flow: &mut Flow,
         column: Column,
         text: &[u8],
     ) -> Result<(), Cause> {
-        match (column.kind(), plain_integer(text)) {
-            (Kind::Integer | Kind::Real, Some(number)) => {
-                self.store(flow, column, Value::Integer(number))
-            }
-            _ => self.store_spelled(flow, column, String::from_utf8_lossy(text).trim()),
+        let plain = match (flow.get(column), text) {
+            (Value::Integer(_) | Value::Real(_), b"0") | (Value::Text(_), b"") => return Ok(()),
+            (Value::Integer(_) | Value::Real(_), _) => plain_integer(text).map(Value::Integer),
+            (Value::Address(_), _) => plain_address(text).map(Value::Address),
+            (Value::App(_), _) => plain_app(text).map(Value::App),
+            (Value::Text(_), _) => None,
+        };
+        match plain {
+            Some(value) => self.store(flow, column, value),
+            None => self.store_spelled(flow, column, text),
         }
     }
 
@@ -58,6 +67,7 @@ impl Cells {
         match column.unit() {
             Unit::Time | Unit::Address => return Err(Cause::Blank(column)),
             unit if unit.is_amount() => self.count(REPAIRED),
+            _ if column.kind() != Kind::Text => self.count(BLANK_CODES),
             _ => {}
         }
         Ok(())
@@ -71,7 +81,12 @@ impl Cells {
             .or_else(|_| if is_blank(text) { Ok(None) } else { Err(WrongValue::NotANumber) })
     }
 
-    fn store_spelled(&mut self, flow: &mut Flow, column: Column, text: &str) -> Result<(), Cause> {
+    fn store_spelled(&mut self, flow: &mut Flow, column: Column, text: &[u8]) -> Result<(), Cause> {
+        let text = str::from_utf8(text).map(Cow::from).unwrap_or_else(|_| {
+            self.count(NOT_UTF8);
+            String::from_utf8_lossy(text)
+        });
+        let text = text.trim();
         let number = match column.kind() {
             Kind::Text if self.csv_delimiter.is_some() => {
                 return self.store(flow, column, Value::Text(spreadsheet::unguard(text)));
@@ -81,7 +96,10 @@ impl Cells {
             _ => self.with_decimal_point(text.as_bytes()),
         };
         let value = match column.kind() {
-            Kind::Address | Kind::App => Value::Text(str::from_utf8(&number).unwrap_or(text)),
+            Kind::Address => Value::Text(text),
+            Kind::App if !text.contains(['e', 'E']) => {
+                Value::Text(str::from_utf8(&number).unwrap_or(text))
+            }
             _ if column.unit() == Unit::Time && has_lost_digits(&number) => {
                 return Err(Cause::Rounded { column, value: shorten(text) });
             }
@@ -104,6 +122,7 @@ impl Cells {
     }
 
     /// Counts something that the user should know of. The remark follows the count in a warning.
+    #[cold]
     pub fn count(&mut self, remark: &'static str) {
         match self.remarks.iter_mut().find(|(known, _)| *known == remark) {
             Some((_, count)) => *count += 1,
@@ -119,10 +138,33 @@ impl Cells {
 /// Nearly every cell is a few digits.
 #[inline]
 pub(super) fn plain_integer(text: &[u8]) -> Option<u64> {
-    let digits = Some(text).filter(|text| (1..=18).contains(&text.len()))?;
+    let digits = Some(text).filter(|text| (1..=19).contains(&text.len()))?;
     digits.iter().try_fold(0, |number, digit| {
         digit.is_ascii_digit().then(|| number * 10 + u64::from(digit - b'0'))
     })
+}
+
+/// IPv4 straight from the bytes: the standard parser wants them checked as text first.
+fn plain_address(text: &[u8]) -> Option<IpAddr> {
+    let (mut octets, mut rest) = ([0; 4], text);
+    for (index, octet) in octets.iter_mut().enumerate() {
+        let digits;
+        (digits, rest) = match rest {
+            _ if index == 3 => (rest, rest),
+            [_, b'.', after @ ..] => (&rest[..1], after),
+            [_, _, b'.', after @ ..] => (&rest[..2], after),
+            [_, _, _, b'.', after @ ..] => (&rest[..3], after),
+            _ => return None,
+        };
+        let is_octal = digits.len() > 1 && digits[0] == b'0';
+        *octet = plain_integer(digits).filter(|_| !is_octal)?.try_into().ok()?;
+    }
+    Some(octets.into())
+}
+
+#[inline]
+fn plain_app(text: &[u8]) -> Option<AppProtocol> {
+    Some(AppProtocol { master: plain_integer(text)?.try_into().ok()?, service: 0 })
 }
 
 fn is_blank(text: &[u8]) -> bool {
@@ -132,7 +174,7 @@ fn is_blank(text: &[u8]) -> bool {
 /// Spreadsheets save 1518611292443 as `1.51861E+12`, which is twenty minutes earlier.
 pub(super) fn has_lost_digits(number: &[u8]) -> bool {
     let exponent = number.iter().take(10).position(|byte| matches!(byte, b'e' | b'E'));
-    exponent.is_some() && number[0].is_ascii_digit()
+    exponent.is_some() && fast_float2::parse(number).is_ok_and(|number: f64| number >= 1e9)
 }
 
 /// `52.000` is fifty-two to some and fifty-two thousand to others.

@@ -19,6 +19,7 @@ use flowmeter::{Columns, Flow, Origin};
 pub(crate) use self::capture::CaptureReader;
 pub(crate) use self::parquet::ParquetReader;
 pub(crate) use self::table::TableReader;
+pub(crate) use self::zeek::{CERTIFICATE_COLUMNS, Id, Log};
 use crate::error::Fault;
 
 pub(crate) type Stream = Box<dyn Read + Send>;
@@ -31,7 +32,18 @@ pub(crate) trait FlowReader: Send {
         None
     }
 
-    fn next_flow(&mut self) -> Result<Option<Flow>, Fault>;
+    /// Which of Zeek's logs this is, if any.
+    fn log(&self) -> Option<Log> {
+        None
+    }
+
+    /// The connection and the server's certificate that the last row of a Zeek log names.
+    fn ids(&self) -> [Id; 2] {
+        Default::default()
+    }
+
+    /// Fills a blank flow, in place since it is large. False at the end of the file.
+    fn read_flow(&mut self, flow: &mut Flow) -> Result<bool, Fault>;
 
     /// What was skipped or repaired so far, one line each.
     fn warnings(&self) -> Vec<String>;

@@ -1,11 +1,11 @@
 //! The fields of another program's row, by that program's names.
 
-use flowmeter::{Column, Columns, Flow, Value};
+use flowmeter::{Column, Columns, Flow, Unit, Value};
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::Offset;
 
 use super::cell::{Cells, has_lost_digits, plain_integer, shorten};
-use super::rows::{Rows, is_same_name};
+use super::rows::{Row, Rows, is_same_name};
 use crate::error::Cause;
 
 /// As seconds this is the year 5138, so a larger time is in milliseconds.
@@ -15,14 +15,18 @@ const LATEST_SECONDS: f64 = 1e11;
 pub(super) struct Field {
     name: &'static str,
     position: Option<usize>,
+    /// Of the same field under another name.
+    alternative: Option<usize>,
 }
 
 impl Field {
+    pub const ABSENT: Self = Self { name: "", position: None, alternative: None };
+
     pub fn optional(rows: &mut Rows, name: &'static str) -> Result<Self, Cause> {
         if rows.names().iter().filter(|other| is_same_name(other, name)).count() > 1 {
             return Err(Cause::damaged(format_args!("it has the field {name} twice")));
         }
-        Ok(Self { name, position: rows.position(name) })
+        Ok(Self { name, position: rows.position(name), alternative: None })
     }
 
     pub fn required(rows: &mut Rows, name: &'static str) -> Result<Self, Cause> {
@@ -30,8 +34,23 @@ impl Field {
         field.is_present().then_some(field).ok_or(Cause::MissingField(name))
     }
 
+    /// For a field that was renamed. A JSON file does not show which name it uses until it is set.
+    pub fn or(self, other: Self) -> Self {
+        Self { alternative: other.position, ..self }
+    }
+
     pub fn is_present(self) -> bool {
-        self.position.is_some()
+        self.position.or(self.alternative).is_some()
+    }
+
+    /// Empty if the field is absent or unset.
+    #[inline(always)]
+    pub fn text(self, row: &Row) -> &[u8] {
+        let at = |position: Option<usize>| {
+            Some(row.field(position?).trim_ascii())
+                .filter(|text| !matches!(*text, b"" | b"-" | b"(empty)"))
+        };
+        at(self.position).or_else(|| at(self.alternative)).unwrap_or_default()
     }
 
     /// These columns, if the file has the field that they come from.
@@ -50,20 +69,16 @@ impl<'a> Record<'a> {
         Self { rows, cells }
     }
 
-    /// Empty if the field is absent or unset.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, field: Field) -> &'a [u8] {
-        match field.position.map_or(&[][..], |at| self.rows.row().field(at).trim_ascii()) {
-            b"-" | b"(empty)" => &[],
-            text => text,
-        }
+        field.text(self.rows.row())
     }
 
-    /// An unset field leaves the column as it is, unless no flow can do without it.
-    #[inline]
+    /// Ports and other codes are unset where they do not apply, which needs no warning.
+    #[inline(always)]
     pub fn store(&mut self, flow: &mut Flow, column: Column, field: Field) -> Result<(), Cause> {
         match self.text(field) {
-            [] if !matches!(column, Column::Src | Column::Dst) => Ok(()),
+            [] if !field.is_present() || column.unit() == Unit::Code => Ok(()),
             text => self.cells.store_text(flow, column, text).map_err(|cause| match cause {
                 Cause::Value { problem, .. } => self.wrong(field, problem),
                 Cause::Blank(_) => self.wrong(field, "is blank"),
@@ -82,9 +97,9 @@ impl<'a> Record<'a> {
         let start_us = self.time_us(start)?;
         let duration_us =
             self.cells.number(self.text(length)).map_err(|problem| self.wrong(length, problem))?;
-        let duration_us = (duration_us.unwrap_or(0.0) * 1e6).round();
-        self.cells.store(flow, Column::Duration, Value::Real(duration_us / 1000.0))?;
-        let duration_us = (duration_us as u64).min(u64::from(flow.duration_ms) * 1000 + 999);
+        let duration_us = duration_us.unwrap_or(0.0) * 1e6;
+        self.cells.store(flow, Column::Duration, Value::Real((duration_us + 0.5) / 1000.0))?;
+        let duration_us = nearest(duration_us).min(u64::from(flow.duration_ms) * 1000 + 999);
         self.cells.store(flow, Column::Start, Value::Integer(start_us / 1000))?;
         self.cells.store(flow, Column::End, Value::Integer((start_us + duration_us) / 1000))
     }
@@ -96,9 +111,9 @@ impl<'a> Record<'a> {
             Ok(_) if has_lost_digits(text) => {
                 return Err(self.wrong(field, "has lost digits to a spreadsheet"));
             }
-            Ok(Some(seconds @ 0.0..LATEST_SECONDS)) => Some((seconds * 1e6).round() as u64),
+            Ok(Some(seconds @ 0.0..LATEST_SECONDS)) => Some(nearest(seconds * 1e6)),
             Ok(Some(millis)) if (0.0..LATEST_SECONDS * 1e3).contains(&millis) => {
-                Some((millis * 1e3).round() as u64)
+                Some(nearest(millis * 1e3))
             }
             Ok(_) => None,
             Err(_) => date_us(text),
@@ -130,6 +145,11 @@ impl<'a> Record<'a> {
         let value = shorten(&String::from_utf8_lossy(self.text(field)));
         Cause::Field { name: field.name, value, problem: problem.to_string() }
     }
+}
+
+/// `f64::round` is a library call on most x86 builds.
+fn nearest(number: f64) -> u64 {
+    (number + 0.5) as u64
 }
 
 /// A time with no zone is taken as UTC.

@@ -1,17 +1,20 @@
 //! Parquet: ours, and the published data sets' whatever types their columns have.
 
+mod pages;
+
 use std::collections::VecDeque;
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use flowmeter::{Column, Columns, Flow, Origin, Value};
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use flowmeter::{Column, Columns, Flow, Kind, Origin, Value};
+use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescPtr;
 
+use self::pages::CheckedPages;
 use super::FlowReader;
 use super::cell::Cells;
 use super::header::Header;
@@ -20,7 +23,7 @@ use crate::error::{Cause, Fault, Place};
 use crate::{ORIGIN_KEY, SCHEMA_VERSION, SCHEMA_VERSION_KEY};
 
 /// Few enough that the flows stay in cache while one column after another fills them.
-const BATCH_ROWS: usize = 1024;
+const BATCH_ROWS: usize = 512;
 
 pub(crate) struct ParquetReader {
     file: SerializedFileReader<File>,
@@ -36,7 +39,10 @@ pub(crate) struct ParquetReader {
 
 impl From<ParquetError> for Cause {
     fn from(error: ParquetError) -> Self {
-        Self::damaged(error)
+        match error {
+            ParquetError::NYI(feature) => Self::Unsupported(feature),
+            _ => Self::damaged(error),
+        }
     }
 }
 
@@ -84,7 +90,14 @@ impl ParquetReader {
         for (position, column) in self.header.fields.iter().enumerate() {
             if let Some(column) = *column {
                 let described = group.metadata().schema_descr().column(position);
-                self.group.push((column, described, group.get_column_reader(position)?));
+                let codec = group.metadata().column(position).compression();
+                if matches!(codec, Compression::BROTLI(_) | Compression::LZO) {
+                    return Err(Cause::Unsupported(
+                        "Brotli or LZO; use Zstandard or Snappy".into(),
+                    ));
+                }
+                let pages = Box::new(CheckedPages(group.get_column_page_reader(position)?));
+                self.group.push((column, described.clone(), get_column_reader(described, pages)));
             }
         }
         Ok(())
@@ -116,11 +129,11 @@ impl FlowReader for ParquetReader {
         self.origin
     }
 
-    fn next_flow(&mut self) -> Result<Option<Flow>, Fault> {
+    fn read_flow(&mut self, flow: &mut Flow) -> Result<bool, Fault> {
         if self.ready.is_empty() {
             contained(|| self.read_batch())?;
         }
-        Ok(self.ready.pop_front())
+        Ok(self.ready.pop_front().map(|next| *flow = next).is_some())
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -145,8 +158,10 @@ impl Batch<'_> {
             _ => 1,
         };
         let is_unsigned = described.converted_type() == ConvertedType::UINT_32;
-        let unreadable =
-            || Cause::damaged(format_args!("{column} is neither a plain number nor text")).into();
+        let unreadable = || {
+            Cause::Unsupported(format!("{column} in a type other than a plain number or text"))
+                .into()
+        };
         match reader {
             _ if described.converted_type() == ConvertedType::DECIMAL => Err(unreadable()),
             ColumnReader::BoolColumnReader(reader) => {
@@ -185,7 +200,12 @@ impl Batch<'_> {
         convert: impl Fn(&T::T) -> Value<'static>,
     ) -> Result<(), Fault> {
         let column = self.column;
-        self.fill(reader, |cells, flow, number| cells.store(flow, column, convert(number)))
+        // Most cells hold zero, as a blank flow does.
+        let is_number = matches!(column.kind(), Kind::Integer | Kind::Real);
+        self.fill(reader, |cells, flow, number| match convert(number) {
+            Value::Integer(0) | Value::Real(0.0) if is_number => Ok(()),
+            value => cells.store(flow, column, value),
+        })
     }
 
     fn fill<T: DataType>(
