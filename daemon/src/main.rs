@@ -23,6 +23,12 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Some builds of ONNX Runtime report to their maker unless this is set when they load.
+    #[expect(unsafe_code)]
+    // SAFETY: no other thread exists yet.
+    unsafe {
+        std::env::set_var("ORT_DISABLE_TELEMETRY", "1");
+    }
     program::run("tapwatch", || match Command::parse() {
         Command::Run(options) => commands::run::run(&options),
         Command::Flows(options) => commands::flows::run(options),

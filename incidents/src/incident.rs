@@ -119,7 +119,8 @@ impl Incident {
             since: self.since,
             severity: reached.map_or(Severity::Low, |(_, severity)| severity),
             score: self.peak_score,
-            flagged_flows: self.flagged_flows,
+            // An early guess stands for at least the flow that it was made of.
+            flagged_flows: self.flagged_flows.max(1),
             activities: samples.into_iter().map(|sample| sample.activity(inputs)).collect(),
         }
     }
@@ -132,7 +133,7 @@ impl Sample {
             direction: *direction,
             service: flow.into(),
             peer: if *direction == Direction::Outbound { flow.dst } else { flow.src },
-            flows: *flows,
+            flows: *flows.max(&1),
             reasons: reasons(&Scene::new(flow, context, &inputs.baseline), inputs.horizons),
             server_name: flow.server_name.as_deref().map(str::to_owned),
             community_id: flow.compute_community_id().to_string(),

@@ -27,7 +27,7 @@ pub(crate) fn reasons(scene: &Scene<'_>, horizons: Horizons) -> Vec<String> {
     let (period, jitter) = (gap.mean.exp_m1(), 100.0 * gap.deviation());
     let ja4 = flow.ja4.as_deref().unwrap_or_default().escape_default();
     found.extend([
-        (scene.new_rhythm(), format!("calls every {period:.0} s, give or take {jitter:.0}%; usual for this peer: no regular calls")),
+        (3.0 * scene.new_rhythm(), format!("calls every {period:.0} s, give or take {jitter:.0}%; usual for this peer: no regular calls")),
         (scene.new_server() / 3.0, format!("{} is a new server for {service}; usual: the same few servers", flow.dst)),
         (scene.new_client() / 5.0, format!("the TLS client {ja4} is new; usual: the same few clients")),
         (f32::from(scene.is_new_service()) / 2.0, format!("{service} is a new service; usual: no flows on it")),

@@ -1,1 +1,180 @@
+//! Runs the built programs as a user would.
 
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use traffic::{Attack, Scenario};
+
+/// A folder of its own, in which the programs run.
+pub struct Site(TempDir);
+
+pub struct Run {
+    pub is_success: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Default for Site {
+    fn default() -> Self {
+        Self(TempDir::new().expect("a temporary folder"))
+    }
+}
+
+impl Site {
+    /// With `baseline.pcap` of the synthetic office, and `model.onnx` learned from it.
+    pub fn trained(hours: f64) -> Self {
+        let site = Self::default();
+        site.record("baseline.pcap", hours, 1, &[]);
+        site.run("tapwatch-train fit baseline.pcap -o model.onnx").succeeds();
+        site
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).expect("a writable folder");
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).expect("the file exists")
+    }
+
+    pub fn record(&self, name: &str, hours: f64, seed: u64, attacks: &[Attack]) {
+        let scenario = Scenario { hours, seed, attacks: attacks.to_vec() };
+        File::create(self.path(name))
+            .and_then(|file| scenario.write(file))
+            .expect("a writable folder");
+    }
+
+    /// Links a file of the public data into the site. `false` if it is missing.
+    pub fn borrow(&self, name: &str, labelled: &str) -> bool {
+        let file =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/labelled").join(labelled);
+        std::os::unix::fs::symlink(&file, self.path(name)).expect("a writable folder");
+        available(file.exists(), "the public data in ../shared")
+    }
+
+    /// A command line, split at spaces, with the built programs first on the path.
+    pub fn command(&self, line: &str) -> Command {
+        let this = std::env::current_exe().expect("the test has a path");
+        let built = this.ancestors().nth(2).expect("tests are in target/PROFILE/deps").to_owned();
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let folders = [built]
+            .into_iter()
+            .chain(std::env::split_paths(&inherited))
+            .chain(["/usr/sbin".into()]);
+        let mut words = line.split(' ').map(OsStr::new);
+        let mut command = Command::new(words.next().expect("a program"));
+        command.args(words).current_dir(self.0.path()).stdin(Stdio::null());
+        command.env("PATH", std::env::join_paths(folders).expect("folders without colons"));
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Run {
+        Run::of(&mut self.command(line))
+    }
+
+    pub fn shell(&self, script: &str) -> Run {
+        Run::of(self.command("bash -o pipefail -c").arg(script))
+    }
+
+    pub fn alerts(&self, input: &str) -> Vec<Value> {
+        parse_lines(
+            &self
+                .run(&format!("tapwatch run -r {input} --model model.onnx --alerts -"))
+                .succeeds()
+                .stdout,
+        )
+    }
+
+    /// By row.
+    pub fn scores(&self, arguments: &str) -> Vec<f64> {
+        let table =
+            self.run(&format!("tapwatch score --model model.onnx {arguments}")).succeeds().stdout;
+        let row_and_score = |line: &str| {
+            Some((line.split(',').next()?.parse().ok()?, line.rsplit(',').nth(1)?.parse().ok()?))
+        };
+        let mut rows: Vec<(usize, f64)> =
+            table.lines().skip(1).map(|line| row_and_score(line).expect("a row")).collect();
+        rows.sort_by_key(|&(row, _)| row);
+        assert!(rows.iter().map(|&(row, _)| row).eq(0..rows.len()), "each flow is scored once");
+        rows.into_iter().map(|(_, score)| score).collect()
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output =
+            command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self { is_success: output.status.success(), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn succeeds(self) -> Self {
+        assert!(self.is_success, "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert!(self.stderr.contains(words), "{words:?} is not in: {}", self.stderr);
+        self
+    }
+
+    /// With one line that has these words, and no result.
+    #[track_caller]
+    pub fn is_refused(self, words: &str) {
+        assert!(!self.is_success && self.stdout.is_empty(), "it went on: {}", self.stderr);
+        assert_eq!(self.stderr.lines().count(), 1, "{}", self.stderr);
+        self.says(words);
+    }
+}
+
+pub fn parse_lines(lines: &str) -> Vec<Value> {
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}")))
+        .collect()
+}
+
+/// Gives `is_there` back, and says that the test is skipped if it is false.
+pub fn available(is_there: bool, what: &str) -> bool {
+    if !is_there {
+        // Past the harness, which hides what a passing test prints.
+        let _ = writeln!(
+            std::io::stderr(),
+            "SKIPPED: {} needs {what}",
+            std::thread::current().name().unwrap_or("a test")
+        );
+    }
+    is_there
+}
+
+pub fn has_onnx_runtime() -> bool {
+    available(
+        std::env::var_os("ORT_DYLIB_PATH").is_some(),
+        "ONNX Runtime in ORT_DYLIB_PATH, which make test sets",
+    )
+}
+
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(50);
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}

@@ -204,7 +204,7 @@ fn trusted_sample(
     Ok((sample, distrusted))
 }
 
-fn learn_detector(
+pub fn learn_detector(
     design: &Design,
     inputs: &Inputs,
     sample: &Sample,

@@ -1,5 +1,7 @@
 //! `tapwatch-train`, which learns a model from a site's own traffic.
 
+#[cfg(test)]
+mod agreement;
 mod corpus;
 mod design;
 mod detector;

@@ -61,8 +61,8 @@ fn read(options: &Options) -> Result<(Report, Totals)> {
 
 fn watch(name: &str, options: &Options) -> Result<(Report, Totals)> {
     let stop = StopSignals::catch()?;
+    let (mut interface, mut meter) = (Interface::open(name)?, Meter::new(Settings::SENSOR));
     sense(options, Schema::FULL.columns(), Some(Origin::Tapwatch), Pace::Live, |feed| {
-        let (mut interface, mut meter) = (Interface::open(name)?, Meter::new(Settings::SENSOR));
         program::say(format_args!("watching {name}"));
         let ended = interface.meter(&mut meter, &stop, feed);
         feed.stop_shedding();
@@ -72,7 +72,7 @@ fn watch(name: &str, options: &Options) -> Result<(Report, Totals)> {
         let dropped = interface.dropped()?;
         let warnings =
             Vec::from_iter((dropped > 0).then(|| format!("the kernel dropped {dropped} packets")));
-        Ok(Report { flows: counters.flows, meter: Some(counters), warnings })
+        Ok(Report { flows: counters.flows, meter: Some(counters), warnings, ..Report::default() })
     })
 }
 

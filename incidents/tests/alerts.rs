@@ -1,0 +1,171 @@
+//! From scores to alerts. The threshold is 10, and a lone flow needs 13 to open an incident.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
+
+use fastrand::Rng;
+use flowmeter::{Flow, Tick};
+use hostgraph::{Baseline, Context, Horizons, Inputs, Levels, Norms, Outcome, Scored};
+use incidents::{
+    Alert, Calibrator, Counters, Direction, Home, IncidentReport, Severity, Stage, Tracker,
+};
+
+const LEVELS: Levels = Levels { threshold: 10.0, notable: 5.0, scale: 1.0 };
+const OUTSIDE: IpAddr = IpAddr::V4(Ipv4Addr::new(203, 0, 113, 9));
+
+fn host(number: u32) -> IpAddr {
+    Ipv4Addr::from_bits(0x0a00_0000 + number).into()
+}
+
+fn home() -> Home {
+    Home(vec!["10.0.0.0/8".parse().unwrap()])
+}
+
+/// An unanswered flow from a home host.
+fn scored(number: u32, dst_port: u16, score: f32) -> Scored {
+    let flow = Flow { src: host(number), dst: OUTSIDE, protocol: 6, dst_port, ..Flow::default() };
+    Scored { flow, context: Context::default(), score, is_early: false }
+}
+
+fn outcomes(flows: impl IntoIterator<Item = (u64, Scored)>) -> impl Iterator<Item = Outcome> {
+    flows.into_iter().flat_map(|(second, scored)| {
+        [Outcome::Tick(Tick { steady: second, unix: second }), Outcome::Scored(scored)]
+    })
+}
+
+fn track_at(
+    levels: Levels,
+    flows: impl IntoIterator<Item = (u64, Scored)>,
+) -> (Vec<Alert>, Counters) {
+    let sources = Norms {
+        known: [(host(1), [50, 3, 200, 200].into())].into_iter().collect(),
+        ..Norms::default()
+    };
+    let (horizons, baseline) =
+        (Horizons { window: 300, memory: 3600 }, Baseline { sources, ..Baseline::default() });
+    let inputs = Inputs {
+        horizons,
+        flow: vec![],
+        neighbourhoods: false,
+        time: false,
+        views: vec![],
+        baseline,
+    };
+    let (mut tracker, mut alerts) = (Tracker::new(levels, home(), Arc::new(inputs)), Vec::new());
+    outcomes(flows).for_each(|outcome| tracker.handle(&outcome, &mut |alert| alerts.push(alert)));
+    let counters = tracker.finish(&mut |alert| alerts.push(alert));
+    (alerts, counters)
+}
+
+fn reports(alerts: Vec<Alert>) -> Vec<IncidentReport> {
+    alerts
+        .into_iter()
+        .filter_map(|alert| if let Alert::Incident(report) = alert { Some(report) } else { None })
+        .collect()
+}
+
+fn track(flows: impl IntoIterator<Item = (u64, Scored)>) -> Vec<IncidentReport> {
+    reports(track_at(LEVELS, flows).0)
+}
+
+fn stages(reports: &[IncidentReport]) -> Vec<Stage> {
+    reports.iter().map(|report| report.stage).collect()
+}
+
+#[test]
+fn evidence_adds_up_by_host() {
+    let barely =
+        |flows, hosts| (0..flows).map(move |n: u32| (n.into(), scored(n % hosts, 80, 10.01)));
+    assert_eq!(stages(&track(barely(19, 1))), []);
+    assert_eq!(stages(&track(barely(20, 1))), [Stage::Opened]);
+    assert_eq!(stages(&track(barely(38, 2))), []);
+    assert_eq!(stages(&track([(0, scored(1, 80, 13.1))])), [Stage::Opened]);
+}
+
+#[test]
+fn a_refused_connection_every_second_is_one_incident_with_a_count() {
+    let repeats = (0..7200).map(|second| (second, scored(1, 80, 15.0)));
+    let reports = track(repeats.chain([(9100, scored(2, 80, 0.0))]));
+    assert_eq!(stages(&reports), [Stage::Opened, Stage::Closed]);
+    assert_eq!((reports[1].flagged_flows, &reports[1].id), (7200, &reports[0].id));
+}
+
+#[test]
+fn an_incident_speaks_again_only_when_it_is_clearly_worse() {
+    let reports = track((0..).zip([14.0, 20.0, 27.0, 40.0].map(|score| scored(1, 80, score))));
+    let told = Vec::from_iter(reports.iter().map(|report| (report.stage, report.severity)));
+    assert_eq!(told, [(Stage::Opened, Severity::Low), (Stage::Worsened, Severity::High)]);
+}
+
+#[test]
+fn a_scan_leaves_counts_and_a_few_samples_and_does_not_hide_the_channel_that_works() {
+    let mut control = scored(1, 5678, 6.0);
+    control.flow.out_pkts = 5;
+    let scan =
+        (0..2500).map(|port| (u64::from(port), scored(1, port, 30.0 + f32::from(port) / 1000.0)));
+    let closing =
+        track(scan.clone().take(5).chain([(5, control)]).chain(scan.skip(5))).pop().unwrap();
+    let services =
+        Vec::from_iter(closing.activities.iter().map(|activity| activity.service.to_string()));
+    assert_eq!(services, ["tcp/2499", "tcp/2498", "tcp/2497", "tcp/5678"]);
+    assert_eq!(closing.flagged_flows, 2500);
+}
+
+#[test]
+fn a_reason_has_the_value_and_the_usual_one() {
+    let mut fan_out = scored(1, 25, 20.0);
+    fan_out.context.source.peers = 147;
+    assert_eq!(
+        track([(0, fan_out)])[0].activities[0].reasons,
+        ["147 peers in 5 min; usual for 10.0.0.1: 3"]
+    );
+}
+
+#[test]
+fn noise_is_summarised_and_cannot_hide_a_worse_incident() {
+    let noise = (0..5000).map(|number| (u64::from(number) / 10, scored(100 + number, 80, 14.0)));
+    let (alerts, counters) = track_at(LEVELS, noise.chain([(600, scored(1, 80, 16.0))]));
+    assert!(
+        matches!(alerts.last(), Some(Alert::HeldBack { incidents: 4990, worst_hosts, .. }) if worst_hosts.len() == 5)
+    );
+    let reports = reports(alerts);
+    assert_eq!((reports.len(), reports[10].host), (11, host(1)));
+    assert!(counters.forgotten_hosts >= 5001 - 2048);
+}
+
+#[test]
+fn a_flow_from_outside_belongs_to_the_home_host_if_answered_and_else_to_a_daily_summary() {
+    let inbound = |out_pkts| {
+        let mut scored = scored(0, 22, 20.0);
+        scored.flow = Flow { src: OUTSIDE, dst: host(7), out_pkts, ..scored.flow };
+        scored
+    };
+    let report = track([(0, inbound(3))]).remove(0);
+    assert_eq!(
+        (report.host, report.activities[0].direction, report.activities[0].peer),
+        (host(7), Direction::Inbound, OUTSIDE)
+    );
+
+    let (alerts, _) = track_at(LEVELS, (0..48).map(|hour| (hour * 3600, inbound(0))));
+    assert!(
+        matches!(alerts[..], [Alert::Probes { flows: 24, .. }, Alert::Probes { flows: 24, .. }]),
+        "{alerts:?}"
+    );
+}
+
+#[test]
+fn a_calibrated_threshold_gives_about_the_alerts_asked_for_on_new_days() {
+    let days = |seed, days: u64| {
+        let mut rng = Rng::with_seed(seed);
+        (0..days * 86_400)
+            .step_by(10)
+            .map(move |second| (second, scored(rng.u32(..20), 80, -2.0 * (1.0 - rng.f32()).ln())))
+    };
+    let mut calibrator = Calibrator::new(home());
+    outcomes(days(1, 2)).for_each(|outcome| calibrator.handle(&outcome));
+    for asked in [1.0, 5.0] {
+        let threshold = calibrator.threshold(asked, 2.0, 1.0).unwrap();
+        let per_day = track_at(Levels { threshold, ..LEVELS }, days(2, 40)).0.len() as f64 / 40.0;
+        assert!((asked / 2.0..asked * 2.0).contains(&per_day), "{per_day} a day for {asked}");
+    }
+}
