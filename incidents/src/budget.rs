@@ -11,7 +11,7 @@ const RANKS: usize = 10;
 const STEP: f32 = 1.0;
 const NAMED_HOSTS: usize = 5;
 /// How long held-back incidents gather before their summary.
-const SUMMARY_DELAY: u64 = 3600;
+const SUMMARY_DELAY: u64 = DAY / 4;
 
 #[derive(Default)]
 pub(crate) struct Budget {

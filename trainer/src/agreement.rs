@@ -123,7 +123,8 @@ fn flushing_early_changes_no_score_and_no_order() -> Result<()> {
             anyhow::Ok(seen)
         };
         let unhurried = outcomes(0.0)?;
-        assert!(unhurried.len() as u64 > corpus.flows && unhurried == outcomes(0.1)?);
+        assert!(unhurried.len() as u64 > corpus.flows);
+        itertools::assert_equal(unhurried, outcomes(0.1)?);
     }
     Ok(())
 }

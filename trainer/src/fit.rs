@@ -17,7 +17,7 @@ use program::{say, warn};
 use crate::corpus::{Attacks, Corpus};
 use crate::design::{Choice, Design, Switch};
 use crate::detector::Detector;
-use crate::learn::{self, Distrusted, Survey, Views};
+use crate::learn::{self, Distrusted, Outlier, Survey, Views};
 use crate::metrics::{best_macro_f1, pr_auc};
 use crate::network::{self, Judge, Schedule};
 use crate::sample::Sample;
@@ -186,12 +186,12 @@ fn trusted_sample(
     } else {
         "learned as normal"
     };
-    for ((host, service), (own, usual)) in &distrusted.0 {
+    for (host, Outlier { service, own, usual, .. }) in distrusted.outliers() {
         warn(format_args!(
             "{host} stands out on {service}: {own} peers at a time do not answer, against {usual} for other hosts; {fate}"
         ));
     }
-    if distrusted.0.is_empty() || !design.has(Switch::Distrust) {
+    if distrusted.outliers().next().is_none() || !design.has(Switch::Distrust) {
         return Ok((sample, Distrusted::default()));
     }
     drop(sample);

@@ -1,7 +1,9 @@
 //! ONNX Runtime, loaded from a shared library if the machine has one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use ort::environment::Environment;
@@ -18,6 +20,8 @@ const PATH_VARIABLE: &str = "ORT_DYLIB_PATH";
 /// Looked for beside the program, then where the system keeps its libraries.
 const LIBRARY: &str = "libonnxruntime.so.1";
 
+const LOAD_DEADLINE: Duration = Duration::from_secs(10);
+
 struct OnnxRuntime(Session);
 
 pub(super) fn start(bytes: &[u8], shape: Shape, on_cuda: bool) -> Result<Box<dyn Backend>> {
@@ -30,13 +34,35 @@ pub(super) fn start(bytes: &[u8], shape: Shape, on_cuda: bool) -> Result<Box<dyn
 
 /// Loading by path checks the version and returns an error, where `ort` would otherwise panic.
 fn load() -> Result<Environment, String> {
-    let path = std::env::var_os(PATH_VARIABLE).map_or(LIBRARY.into(), PathBuf::from);
+    let beside =
+        || Some(std::env::current_exe().ok()?.with_file_name(LIBRARY)).filter(|path| path.exists());
+    let path = std::env::var_os(PATH_VARIABLE)
+        .map(PathBuf::from)
+        .or_else(beside)
+        .unwrap_or(LIBRARY.into());
+    if hangs_when_loaded(&path) {
+        return Err(format!("{} did not load within {LOAD_DEADLINE:?}", path.display()));
+    }
     let builder = ort::init_from(path)
         .map_err(|error| format!("{error} (set {PATH_VARIABLE} to ONNX Runtime 1.22 or later)"))?;
     let environment = builder.with_telemetry(false).build().map_err(|error| error.to_string())?;
     // Its errors come back as values too, and are reported once, by us.
     environment.set_log_level(LogLevel::Fatal);
     Ok(environment)
+}
+
+/// Tries it in another process. In this one, a hung load would keep the dynamic linker's lock,
+/// without which no thread can start and the program cannot exit.
+fn hangs_when_loaded(library: &Path) -> bool {
+    let trial = Command::new("true").env("LD_PRELOAD", library).stderr(Stdio::null()).spawn();
+    let (Ok(mut trial), began) = (trial, Instant::now()) else { return false };
+    while matches!(trial.try_wait(), Ok(None)) {
+        if began.elapsed() > LOAD_DEADLINE {
+            return trial.kill().is_ok();
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    false
 }
 
 fn configure(

@@ -80,5 +80,5 @@ fn a_runtime_that_hangs_while_loading_is_left_behind() {
     score_with_runtime(&site, "hangs.so", "auto")
         .succeeds()
         .says("runs on tract")
-        .says("did not start within");
+        .says("did not load within");
 }

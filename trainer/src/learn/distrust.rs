@@ -1,6 +1,6 @@
 //! Real baselines are not clean. A host that calls far more silent peers than the other users of
-//! a service do would teach the model that scanning is normal, so its flows on that service are
-//! left out, and will be reported if it goes on.
+//! a service do would teach the model that scanning is normal. So its flows on that service are
+//! left out, and it will be reported if it goes on.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -17,28 +17,58 @@ const FACTOR: u64 = 10;
 /// Fewer hosts than this are no group to compare with.
 const MIN_GROUP: usize = 5;
 
-/// Each one's unanswered peers in a window, and its peer group's.
 #[derive(Default)]
-pub struct Distrusted(pub BTreeMap<(IpAddr, Service), (u32, u32)>);
+pub struct Distrusted(BTreeMap<IpAddr, Vec<Outlier>>);
+
+pub struct Outlier {
+    pub service: Service,
+    /// Unanswered peers in a window: the host's, and its peer group's.
+    pub own: u32,
+    pub usual: u32,
+    /// Then its other flows go too, since a bot's control channel is among them.
+    is_most_of_host: bool,
+}
 
 impl Distrusted {
     pub fn find(sample: &Sample, trusted: &[IpAddr]) -> Self {
         let members = members(sample.learning.iter().chain(&sample.held_out));
-        let groups = peer_groups(&members);
-        let outliers = members.iter().filter_map(|(&(service, host), member)| {
+        let (groups, mut flows, mut found) =
+            (peer_groups(&members), BTreeMap::<_, usize>::new(), Self::default());
+        members
+            .iter()
+            .for_each(|(&(_, host), member)| *flows.entry(host).or_default() += member.count);
+        for (&(service, host), member) in &members {
             let (own, usual) = (member.levels[MEASURE], groups[&service].levels[MEASURE]);
-            let stands_out = u64::from(own) + 1 > FACTOR * (u64::from(usual) + 1)
-                && groups[&service].count >= MIN_GROUP;
-            (stands_out && !trusted.contains(&host)).then_some(((host, service), (own, usual)))
-        });
-        Self(outliers.collect())
+            let stands_out = u64::from(own) + 1 > FACTOR * (u64::from(usual) + 1);
+            if stands_out && groups[&service].count >= MIN_GROUP && !trusted.contains(&host) {
+                let is_most_of_host = 2 * member.count > flows[&host];
+                found.0.entry(host).or_default().push(Outlier {
+                    service,
+                    own,
+                    usual,
+                    is_most_of_host,
+                });
+            }
+        }
+        found
+    }
+
+    pub fn outliers(&self) -> impl Iterator<Item = (IpAddr, &Outlier)> {
+        self.0
+            .iter()
+            .flat_map(|(&host, outliers)| outliers.iter().map(move |outlier| (host, outlier)))
     }
 
     pub fn covers(&self, event: &Event) -> bool {
-        match event {
-            Event::Tick(_) => false,
-            Event::Opened(opening) => self.0.contains_key(&(opening.src, opening.into())),
-            Event::Closed(flow) => self.0.contains_key(&(flow.src, flow.into())),
-        }
+        let (host, service) = match event {
+            Event::Tick(_) => return false,
+            Event::Opened(opening) => (opening.src, Service::from(opening)),
+            Event::Closed(flow) => (flow.src, Service::from(flow)),
+        };
+        self.0
+            .get(&host)
+            .into_iter()
+            .flatten()
+            .any(|outlier| outlier.is_most_of_host || outlier.service == service)
     }
 }

@@ -10,7 +10,7 @@ mod surprise;
 mod views;
 
 pub use baseline::baseline;
-pub use distrust::Distrusted;
+pub use distrust::{Distrusted, Outlier};
 pub use inputs::Survey;
 pub use levels::{judge, levels};
 pub use offers::Offers;
