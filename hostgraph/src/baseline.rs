@@ -19,6 +19,8 @@ pub struct Baseline {
     pub greatest_rarity: f32,
     /// Who offered which service, and whether anyone called them at regular intervals.
     pub offers: Lookup<(IpAddr, Service), bool>,
+    /// The longest period, in seconds, that the baseline was long enough to show.
+    pub slowest_rhythm: f32,
     pub fingerprints: Fingerprints,
 }
 

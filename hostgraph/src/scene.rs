@@ -14,6 +14,9 @@ const BURST: f32 = 1.5;
 /// Any three gaps may look alike.
 const CHANCE_GAPS: u32 = 3;
 
+/// Added to both sides of a ratio, since three in place of one is only chance.
+const NOISE: f32 = 4.0;
+
 pub struct Scene<'a> {
     pub flow: &'a Flow,
     pub context: &'a Context,
@@ -64,7 +67,7 @@ impl<'a> Scene<'a> {
     #[inline]
     pub fn excess(&self, measure: Measure) -> f32 {
         let (value, usual) = (self.value(measure), self.usual(measure));
-        if value > usual { ((value as f32 + 1.0) / (usual as f32 + 1.0)).ln() } else { 0.0 }
+        if value > usual { ((value as f32 + NOISE) / (usual as f32 + NOISE)).ln() } else { 0.0 }
     }
 
     #[inline]
@@ -90,7 +93,13 @@ impl<'a> Scene<'a> {
     #[inline]
     pub fn new_rhythm(&self) -> f32 {
         let regularity = regularity(self.flow, self.context);
-        if regularity > 0.0 && self.offer() != Some(true) { regularity } else { 0.0 }
+        let could_have_shown =
+            || self.context.edge.gap.mean.exp_m1() <= self.baseline.slowest_rhythm;
+        if regularity > 0.0 && could_have_shown() && self.offer() != Some(true) {
+            regularity
+        } else {
+            0.0
+        }
     }
 
     /// The surprise of the flow's TLS client, or 0 if it is known.

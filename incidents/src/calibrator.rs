@@ -18,7 +18,7 @@ const ALERTS_PER_INCIDENT: f64 = 2.0;
 const MAX_EPISODES: usize = 1 << 17;
 const MIN_TAIL_EPISODES: usize = 20;
 /// In units of the scale. A short, tidy baseline shows a thinner tail than real days will.
-const MIN_TAIL_LENGTH: f32 = 1.5;
+const MIN_TAIL_LENGTH: f32 = 2.0;
 
 pub struct Calibrator {
     home: Home,

@@ -159,7 +159,7 @@ fn a_calibrated_threshold_gives_about_the_alerts_asked_for_on_new_days() {
         let mut rng = Rng::with_seed(seed);
         (0..days * 86_400)
             .step_by(10)
-            .map(move |second| (second, scored(rng.u32(..20), 80, -2.0 * (1.0 - rng.f32()).ln())))
+            .map(move |second| (second, scored(rng.u32(..20), 80, -3.0 * (1.0 - rng.f32()).ln())))
     };
     let mut calibrator = Calibrator::new(home());
     outcomes(days(1, 2)).for_each(|outcome| calibrator.handle(&outcome));

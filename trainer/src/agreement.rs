@@ -46,7 +46,7 @@ fn fixture(preset: Preset, with: &[Switch]) -> Result<Fixture> {
         })?;
     let mut inputs = survey.inputs(&design, &corpus)?;
     let sample = Sample::take(&corpus, &inputs, 300, &Distrusted::default(), rng)?;
-    inputs.baseline = learn::baseline(&sample);
+    inputs.baseline = learn::baseline(&sample, corpus.seconds());
     let detector =
         learn_detector(&design, &inputs, &sample, None, Schedule { epochs: 2, patience: 2 }, rng)?;
     let (graph, window) =

@@ -86,7 +86,7 @@ fn fit(source: Source, options: &Options) -> Result<Fitted> {
     let learning_flows = corpus.flows * 3 / 4;
     let (sample, distrusted) =
         trusted_sample(&corpus, &inputs, learning_flows, &design, &options.trust, rng)?;
-    inputs.baseline = learn::baseline(&sample);
+    inputs.baseline = learn::baseline(&sample, corpus.seconds());
     let detector =
         learn_detector(&design, &inputs, &sample, validation.as_ref(), options.schedule, rng)?;
     drop(sample);

@@ -20,13 +20,16 @@ const GROUP: f64 = 0.75;
 /// The busiest hosts or services. Each costs about 40 bytes of the model file.
 const MAX_KNOWN: usize = 1 << 14;
 
+/// A rhythm shows surely in a recording that is this many of its periods long.
+const BEATS_TO_SHOW: f32 = 12.0;
+
 /// How many flows or members some levels come from, and the levels.
 pub(super) struct Profile {
     pub count: usize,
     pub levels: Box<[u32]>,
 }
 
-pub fn baseline(sample: &Sample) -> Baseline {
+pub fn baseline(sample: &Sample, seconds: u64) -> Baseline {
     let examples = || sample.learning.iter();
     Baseline {
         sources: norms(profiles(examples(), |example| example.flow.src, Scope::Source, USUAL)),
@@ -43,6 +46,7 @@ pub fn baseline(sample: &Sample) -> Baseline {
             USUAL,
         )),
         peer_groups: norms(peer_groups(&members(examples()))),
+        slowest_rhythm: seconds as f32 / BEATS_TO_SHOW,
         ..sample.offers.baseline()
     }
 }

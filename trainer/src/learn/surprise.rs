@@ -5,8 +5,11 @@ use anyhow::Result;
 use crate::statistics::{mean_excess, quantile};
 use crate::tensor::{Array, Tensor};
 
-/// The shares at which the curve bends. Past the last it is straight: an exponential tail.
-const SHARES: [f32; 7] = [1.0, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02];
+/// The shares at which the curve may bend. Where the data ends it goes on straight, which is an
+/// exponential tail.
+const SHARES: [f32; 8] = [1.0, 0.5, 0.25, 0.1, 0.05, 0.02, 0.005, 0.001];
+/// A share with fewer flows than this is past the end of the data.
+const LEAST_SUPPORT: f32 = 15.0;
 
 /// The weighted sum of several errors' surprises, each a sum of ramps.
 #[derive(Default)]
@@ -19,13 +22,15 @@ impl Surprise {
     /// Adds the curve of the next error. Surprise rises by at most 1 for each `least_step` of
     /// error, so that an error that never varied cannot turn a trifle into an alarm.
     pub fn add(&mut self, mut errors: Vec<f32>, least_step: f32, weight: f32) {
-        let (mut knot, mut slope) = (quantile(&mut errors, 0.0), 0.0);
+        let (mut knot, mut slope, mut tail) = (quantile(&mut errors, 0.0), 0.0, None);
         for (index, share) in SHARES.into_iter().enumerate() {
-            let (rise, run) = match SHARES.get(index + 1) {
-                Some(&next) => {
-                    ((share / next).ln(), quantile(&mut errors, (1.0 - next).into()) - knot)
-                }
-                None => (1.0, mean_excess(&errors, knot)),
+            let next = SHARES.get(index + 1).copied().unwrap_or(share / 10.0);
+            let rise = (share / next).ln();
+            let is_measured =
+                index + 1 < SHARES.len() && next * errors.len() as f32 >= LEAST_SUPPORT;
+            let run = match is_measured {
+                true => quantile(&mut errors, (1.0 - next).into()) - knot,
+                false => rise * *tail.get_or_insert_with(|| mean_excess(&errors, knot)),
             };
             let run = run.max(least_step * rise);
             self.knots.push(knot);
