@@ -25,6 +25,7 @@ impl CsvWriter {
             Value::Real(number) => self.0.real(number),
             Value::Address(address) => self.0.address(address),
             Value::App(app) => self.0.app(app),
+            Value::Text("") => {}
             Value::Text(text) => self.text(text),
         }
         self.0.bytes.push(b',');
@@ -42,7 +43,9 @@ impl CsvWriter {
     fn text(&mut self, text: &str) {
         let guard = spreadsheet::guard(text);
         // Spreadsheets also split at semicolons and tabs, depending on the user's language.
-        if guard.is_none() && !text.contains(['"', ',', ';', '\t', '\r', '\n']) {
+        let is_special = |byte| matches!(byte, b'"' | b',' | b';' | b'\t' | b'\r' | b'\n');
+        // Without an early exit, this checks many bytes at once.
+        if guard.is_none() && !text.bytes().fold(false, |any, byte| any | is_special(byte)) {
             return self.0.bytes.extend_from_slice(text.as_bytes());
         }
         let quoted = format!("\"{}{}\"", String::from_iter(guard), text.replace('"', "\"\""));

@@ -33,10 +33,17 @@ impl TextBuffer {
 
     #[inline]
     pub fn real(&mut self, number: f64) {
-        let whole = number as i64;
-        match whole >= 0 && whole as f64 == number {
-            true => self.integer(whole as u64),
-            false => self.bytes.extend_from_slice(zmij::Buffer::new().format(number).as_bytes()),
+        let (whole, thousandths) = (number as i64, (number * 1000.0 + 0.5) as u16);
+        if whole >= 0 && whole as f64 == number {
+            self.integer(whole as u64);
+        } else if f64::from(thousandths) / 1000.0 == number {
+            // An entropy.
+            let [tenths, hundredths, last] =
+                [100, 10, 1].map(|unit| b'0' + (thousandths / unit % 10) as u8);
+            self.integer(whole as u64);
+            self.bytes.extend_from_slice(&[b'.', tenths, hundredths, last]);
+        } else {
+            self.bytes.extend_from_slice(zmij::Buffer::new().format(number).as_bytes());
         }
     }
 

@@ -66,7 +66,10 @@ pub(super) fn strip(link: LinkType, frame: Rest<'_>) -> Result<Rest<'_>, Skip> {
         LinkType::Null => return strip_null(frame),
         LinkType::Raw => return Ok(frame),
     };
-    strip_shims(EtherType(frame.u16_at(type_offset)?), frame.after(header)?)
+    match (EtherType(frame.u16_at(type_offset)?), frame.after(header)?) {
+        (EtherTypes::Ipv4 | EtherTypes::Ipv6, rest) => Ok(rest),
+        (shim, rest) => strip_shims(shim, rest),
+    }
 }
 
 fn strip_null(frame: Rest<'_>) -> Result<Rest<'_>, Skip> {
@@ -92,7 +95,6 @@ fn strip_nflog(frame: Rest<'_>) -> Result<Rest<'_>, Skip> {
     Err(Skip::Malformed)
 }
 
-#[inline(always)]
 pub(super) fn strip_shims(mut next: EtherType, mut rest: Rest<'_>) -> Result<Rest<'_>, Skip> {
     for _ in 0..=MAX_SHIMS {
         (next, rest) = match next {

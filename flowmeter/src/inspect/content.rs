@@ -117,6 +117,16 @@ impl Content {
     }
 
     #[inline]
+    pub fn warm(&self) {
+        let ends = self
+            .prefixes
+            .each_ref()
+            .map(|prefix| (prefix.bytes.last().copied(), prefix.bytes.get(64).copied()));
+        let name = self.summary.server_name.as_ref().map(|name| name.len());
+        std::hint::black_box((ends, name, self.summary.app, self.is_analyzing()));
+    }
+
+    #[inline]
     pub fn fill(&self, flow: &mut Flow, depth: Depth) {
         self.summary.fill(flow);
         if depth == Depth::Enriched {

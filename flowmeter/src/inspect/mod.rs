@@ -122,6 +122,13 @@ impl Inspection {
         self.content.summary.app
     }
 
+    /// Brings it into the cache.
+    #[inline]
+    pub fn warm(&self) {
+        self.content.warm();
+        std::hint::black_box(self.streams.each_ref().map(Stream::buffered));
+    }
+
     #[inline]
     pub fn fill(&self, flow: &mut Flow, depth: Depth) {
         self.content.fill(flow, depth);

@@ -1,5 +1,7 @@
 //! The state of one open flow: who opened it, when, and whether a packet still belongs to it.
 
+use std::hint::black_box;
+
 use super::clock::Instant;
 use super::course::Course;
 use super::stores::Stores;
@@ -106,10 +108,10 @@ impl Connection {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn relation(&self, packet: &Packet<'_>, at: Instant, stores: &Stores) -> Relation {
         if stores.scribe.is_some() {
-            return self.with_course(stores, |course| zeek::relation(self, course, packet, at));
+            return zeek::relation(self, self.stored_course(stores), packet, at);
         }
         let has_ended = (self.tcp_flags[0] | self.tcp_flags[1]) & (FIN | RST) != 0;
         let is_reopened = has_ended && handshake_flags(packet) == SYN;
@@ -160,7 +162,7 @@ impl Connection {
     #[inline]
     pub fn idle_deadline_ms(&self, stores: &Stores) -> u64 {
         match stores.scribe {
-            Some(_) => self.with_course(stores, |course| zeek::deadline_us(self, course) / 1000),
+            Some(_) => zeek::deadline_us(self, self.stored_course(stores)) / 1000,
             None => self.end_ms() + IDLE_TIMEOUT_MS,
         }
     }
@@ -188,6 +190,21 @@ impl Connection {
             dst_port: self.key.ports[1],
             answered: self.is_answered(),
         }
+    }
+
+    /// Touches what [`Self::record`] will read, which has lain idle for a minute.
+    #[inline]
+    pub fn warm(&self, stores: &Stores) {
+        if let Counts::Stored(index) = self.counts {
+            black_box(stores.tallies[index as usize].sides.each_ref().map(|side| side.packets));
+            black_box(
+                stores
+                    .courses
+                    .get(index as usize)
+                    .map(|course| (course.stages(), course.history().len())),
+            );
+        }
+        self.inspection.iter().for_each(|inspection| inspection.warm());
     }
 
     #[inline]
@@ -263,6 +280,12 @@ impl Connection {
             Counts::OnePacket(first) => read(&Tally::of_first(first)),
             Counts::Stored(index) => read(&stores.tallies[*index as usize]),
         }
+    }
+
+    /// In Zeek's profile, every connection has one from its first packet.
+    fn stored_course<'a>(&self, stores: &'a Stores) -> &'a Course {
+        let Counts::Stored(index) = self.counts else { unreachable!("opened without a course") };
+        &stores.courses[index as usize]
     }
 
     #[inline]

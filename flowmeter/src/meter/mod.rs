@@ -137,22 +137,27 @@ impl Meter {
         if at.second() > self.table.second() {
             self.advance_to(at.second(), emit);
         }
-        let mut packet = match decode(frame) {
-            Ok(packet) => packet,
-            Err(Skip::NotIp) => return self.counters.not_ip += 1,
-            Err(Skip::Malformed) => return self.counters.malformed += 1,
-        };
-        if Tunnel::of(&packet).is_some() || self.table.stores.scribe.is_some() {
-            packet = self.innermost(packet, at, emit);
+        match &decode(frame) {
+            Ok(packet) if Tunnel::of(packet).is_some() || self.table.stores.scribe.is_some() => {
+                let innermost = self.innermost(*packet, at, emit);
+                self.meter_packet(&innermost, at, emit);
+            }
+            Ok(packet) => self.meter_packet(packet, at, emit),
+            Err(Skip::NotIp) => self.counters.not_ip += 1,
+            Err(Skip::Malformed) => self.counters.malformed += 1,
         }
-        if self.duplicates.as_mut().is_some_and(|recent| recent.is_copy(&packet, at.steady_us)) {
+    }
+
+    #[inline(always)]
+    fn meter_packet(&mut self, packet: &Packet<'_>, at: Instant, emit: &mut impl FnMut(Event)) {
+        if self.duplicates.as_mut().is_some_and(|recent| recent.is_copy(packet, at.steady_us)) {
             return self.counters.duplicates += 1;
         }
         self.counters.metered += 1;
         if packet.part == Part::Whole {
-            self.table.count(&packet, at, emit);
+            self.table.count(packet, at, emit);
         } else {
-            self.meter_fragment(&packet, at, emit);
+            self.meter_fragment(packet, at, emit);
         }
     }
 

@@ -19,6 +19,8 @@ use crate::inspect::Depth;
 
 /// About 5 GB.
 const MAX_CAPACITY: usize = 1 << 24;
+/// Enough for their cache misses to overlap, and few enough to stay in the cache.
+const WARMED_FLOWS: usize = 16;
 
 pub(super) struct Table {
     /// Keyed at random, since strangers choose the five-tuples.
@@ -147,10 +149,16 @@ impl Table {
             }
         }
         closing.sort_unstable();
-        for (_, _, slot) in closing.drain(..) {
-            self.record(slot, emit);
-            self.keep_or_expire(slot);
+        for batch in closing.chunks(WARMED_FLOWS) {
+            for &(_, _, slot) in batch {
+                self.slots[slot as usize].connection.warm(&self.stores);
+            }
+            for &(_, _, slot) in batch {
+                self.record(slot, emit);
+                self.keep_or_expire(slot);
+            }
         }
+        closing.clear();
         self.closing = closing;
         self.unlink_expired();
     }

@@ -109,6 +109,7 @@ impl Course {
         }
     }
 
+    #[inline]
     pub fn stages(&self) -> [Stage; 2] {
         self.ends.each_ref().map(|end| end.stage)
     }
@@ -118,6 +119,7 @@ impl Course {
         self.ends[side].progress.origin
     }
 
+    #[inline]
     pub fn history(&self) -> &str {
         &self.history.letters
     }

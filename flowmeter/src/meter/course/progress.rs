@@ -49,6 +49,9 @@ impl Progress {
         self.acknowledged = self.acknowledged.max(place);
         let end = fin.map_or(place, |fin| fin.min(place));
         self.reach(end);
+        if self.holes.is_empty() {
+            return;
+        }
         self.holes.retain_mut(|hole| {
             if hole.start < end {
                 lose(hole.end.min(end).abs_diff(hole.start));

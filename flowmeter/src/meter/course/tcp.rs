@@ -121,15 +121,15 @@ impl Course {
 
     pub(super) fn tcp_state(&self) -> ConnState {
         use Stage::*;
-        let has_payload = self.payload_bytes() != [0; 2];
-        let only_asked =
-            self.history.has(0, 'S') && !"HAFGIQ".chars().any(|letter| self.history.has(0, letter));
+        let only_asked = || {
+            self.history.has(0, 'S') && !"HAFGIQ".chars().any(|letter| self.history.has(0, letter))
+        };
         match self.stages() {
             [SynSent | SynAckSent, Reset] => ConnState::Rej,
-            [Reset, Reset] if !has_payload => ConnState::Rej,
+            [Reset, Reset] if self.payload_bytes() == [0; 2] => ConnState::Rej,
             [Silent | Midstream, Reset] => ConnState::Rstrh,
             [_, Reset] => ConnState::Rstr,
-            [Reset, Silent | Midstream] if only_asked => ConnState::Rstos0,
+            [Reset, Silent | Midstream] if only_asked() => ConnState::Rstos0,
             [Reset, Silent | Midstream] => ConnState::Oth,
             [Reset, _] => ConnState::Rsto,
             [Closed, Closed] => ConnState::Sf,
