@@ -5,8 +5,15 @@ mod decoding;
 mod features;
 mod flow_state;
 mod properties;
+mod protocols;
+mod reassembly;
+mod states;
 mod time;
+mod transcript;
+mod tunnels;
+mod wire;
 
+use flowmeter::transcript::{Transaction, Transcriber};
 use flowmeter::{Counters, Event, Flow, Frame, LinkType, Meter, Settings};
 use traffic::{Packet, START_US};
 
@@ -77,6 +84,19 @@ fn flows(packets: &[Packet]) -> Vec<Flow> {
     let mut bench = Bench::new();
     bench.packets(packets).finish();
     bench.flows()
+}
+
+fn transactions(packets: &[Packet]) -> (Vec<Transaction>, Counters) {
+    let (mut transcriber, mut found) = (Transcriber::new(100), Vec::new());
+    let mut keep = |transaction| found.push(transaction);
+    for packet in packets {
+        transcriber.handle_frame(
+            &Frame { time_us: packet.time_us, ..frame(&packet.to_ethernet()) },
+            &mut keep,
+        );
+    }
+    let counters = transcriber.finish(&mut keep);
+    (found, counters)
 }
 
 #[track_caller]

@@ -146,3 +146,25 @@ fn stamp(time_us: u64) -> impl Display {
         .unwrap_or_default()
         .strftime("%Y-%m-%d-%H-%M-%S")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Cell;
+
+    #[test]
+    fn text_from_the_wire_forges_no_field_row_mark_or_formula() {
+        let cells = [
+            (Cell::text(b"a\tb\n#c\\\xff,"), r"a\x09b\x0a#c\\\xff,"),
+            (Cell::text("-"), r"\x2d"),
+            (Cell::text("(empty)"), r"\x28empty)"),
+            (Cell::text(""), "(empty)"),
+            (Cell::text("=1+1"), r"\x3d1+1"),
+            (Cell::list(["a,b", "c"].into_iter().map(Cell::text)), r"a\x2cb,c"),
+        ];
+        for (cell, expected) in cells {
+            let mut written = Vec::new();
+            cell.write(&mut written, false);
+            assert_eq!(String::from_utf8(written).unwrap(), expected);
+        }
+    }
+}
