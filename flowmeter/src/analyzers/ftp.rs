@@ -13,10 +13,11 @@ pub(super) struct Replies {
 }
 
 impl Analyzer for Replies {
-    fn read(&mut self, from: Role, bytes: &[u8], context: &mut Context<'_>) -> Result<(), Stop> {
-        if from == Role::Client {
-            return Ok(());
-        }
+    fn listens_to(&self, from: Role) -> bool {
+        from == Role::Server
+    }
+
+    fn read(&mut self, _: Role, bytes: &[u8], context: &mut Context<'_>) -> Result<(), Stop> {
         self.lines.feed_lines(bytes, |line| {
             let reply =
                 reply(line).filter(|(code, _)| self.unfinished.is_none_or(|own| own == *code));

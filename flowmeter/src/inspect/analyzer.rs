@@ -74,6 +74,11 @@ impl Context<'_> {
 
 /// Reads one protocol on one flow.
 pub(crate) trait Analyzer: Send {
+    /// A stream that no analyzer listens to is not put in order.
+    fn listens_to(&self, _: Role) -> bool {
+        true
+    }
+
     /// Takes one datagram, or the next bytes of a stream.
     fn read(&mut self, from: Role, bytes: &[u8], context: &mut Context<'_>) -> Result<(), Stop>;
 

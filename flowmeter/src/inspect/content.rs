@@ -42,12 +42,12 @@ impl Prefix {
 }
 
 impl Content {
-    /// Whether more payload could change the record.
+    /// Whether more payload from this side could change the record.
     #[inline]
-    pub fn wants_more(&self, depth: Depth) -> bool {
-        let wants_prefixes = depth == Depth::Enriched || !self.is_recognised();
-        self.is_analyzing()
-            || (wants_prefixes && self.prefixes.iter().any(|prefix| !prefix.is_closed))
+    pub fn wants(&self, side: usize, depth: Depth) -> bool {
+        let wants_prefix = depth == Depth::Enriched || !self.is_recognised();
+        (wants_prefix && !self.prefixes[side].is_closed)
+            || self.analyzers.iter().flatten().any(|analyzer| analyzer.listens_to(self.role(side)))
             || (1..MAX_UNKNOWN_DATAGRAMS).contains(&self.unknown_datagrams)
     }
 
@@ -63,7 +63,9 @@ impl Content {
             Chunk::Bytes(bytes) => bytes,
             Chunk::Gap(length) => {
                 self.prefixes[side].is_closed = true;
-                return self.call(by, |analyzer, context| analyzer.skip(role, length, context));
+                return self.call(Some(role), by, |analyzer, context| {
+                    analyzer.skip(role, length, context)
+                });
             }
         };
         let prefix = &mut self.prefixes[side];
@@ -92,16 +94,19 @@ impl Content {
                 if self.is_recognised() { 0 } else { self.unknown_datagrams + 1 };
         }
         let role = self.role(side);
-        self.call(by, |analyzer, context| match analyzer.read(role, datagram.bytes, context) {
-            Err(Stop::Failed(Fault::Malformed)) if datagram.is_fragment => Ok(()),
-            Err(Stop::Failed(Fault::Malformed)) if datagram.is_cut => Err(Fault::Gap.into()),
-            outcome => outcome,
+        self.call(Some(role), by, |analyzer, context| {
+            match analyzer.read(role, datagram.bytes, context) {
+                Err(Stop::Failed(Fault::Malformed)) if datagram.is_fragment => Ok(()),
+                Err(Stop::Failed(Fault::Malformed)) if datagram.is_cut => Err(Fault::Gap.into()),
+                outcome => outcome,
+            }
         });
     }
 
     /// Ends the analyzers, and takes no more payload.
     pub fn stop(&mut self, why: Stop, by: &mut Inspector) {
-        self.call(by, |_, _| Err(why));
+        self.call(None, by, |_, _| Err(Stop::Done));
+        by.count(why);
         self.prefixes.iter_mut().for_each(|prefix| prefix.is_closed = true);
         self.unknown_datagrams = MAX_UNKNOWN_DATAGRAMS;
     }
@@ -123,7 +128,7 @@ impl Content {
             .each_ref()
             .map(|prefix| (prefix.bytes.last().copied(), prefix.bytes.get(64).copied()));
         let name = self.summary.server_name.as_ref().map(|name| name.len());
-        std::hint::black_box((ends, name, self.summary.app, self.is_analyzing()));
+        std::hint::black_box((ends, name, self.summary.app, self.analyzers[0].is_some()));
     }
 
     #[inline]
@@ -155,18 +160,22 @@ impl Content {
     #[inline]
     fn read(&mut self, side: usize, bytes: &[u8], by: &mut Inspector) {
         let role = self.role(side);
-        self.call(by, |analyzer, context| analyzer.read(role, bytes, context));
+        self.call(Some(role), by, |analyzer, context| analyzer.read(role, bytes, context));
     }
 
-    /// Calls each analyzer, and ends those that stop.
+    /// Calls each analyzer, or each that listens to one role, and ends those that stop.
     #[inline]
     fn call(
         &mut self,
+        from: Option<Role>,
         by: &mut Inspector,
         mut step: impl FnMut(&mut dyn Analyzer, &mut Context<'_>) -> Result<(), Stop>,
     ) {
         for slot in &mut self.analyzers {
-            let Some(analyzer) = slot else { continue };
+            let listens = |analyzer: &&mut Box<dyn Analyzer>| {
+                from.is_none_or(|from| analyzer.listens_to(from))
+            };
+            let Some(analyzer) = slot.as_mut().filter(listens) else { continue };
             let mut context = by.context(&mut self.summary);
             if let Err(why) = step(analyzer.as_mut(), &mut context) {
                 analyzer.finish(&mut context);
@@ -184,11 +193,6 @@ impl Content {
     #[inline]
     fn is_recognised(&self) -> bool {
         self.summary.app != AppProtocol::UNKNOWN
-    }
-
-    #[inline]
-    fn is_analyzing(&self) -> bool {
-        self.analyzers.iter().any(Option::is_some)
     }
 }
 

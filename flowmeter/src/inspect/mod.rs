@@ -21,11 +21,10 @@ use crate::tcp_flags::{ACK, RST};
 use crate::transcript::Detail;
 use crate::{AppProtocol, Flow};
 
-/// Room for the longest DNS message, or a long certificate chain, with segments out of order.
-const MAX_FLOW_BYTES: usize = 256 << 10;
-const MAX_TOTAL_BYTES: usize = 64 << 20;
-/// A subscriber reads whole downloads, and a lost segment holds up all of a TCP window.
-const MAX_SUBSCRIBED_FLOW_BYTES: usize = 8 << 20;
+/// Bytes buffered for one flow and for all. The first has room for the longest DNS message.
+const CAPS: (usize, usize) = (256 << 10, 64 << 20);
+/// A subscriber reads whole downloads, in which a lost segment holds up all of a TCP window.
+const SUBSCRIBER_CAPS: (usize, usize) = (8 << 20, 512 << 20);
 
 /// What all of a meter's inspections share.
 pub(crate) struct Inspector {
@@ -81,9 +80,11 @@ impl Inspection {
                     let deliver = |chunk: Chunk<'_>| content.read_stream(key, side ^ 1, chunk, by);
                     self.streams[side ^ 1].acknowledge(segment.acknowledged, deliver);
                 }
-                let deliver = |chunk: Chunk<'_>| content.read_stream(key, side, chunk, by);
-                if let Err(fault) = self.streams[side].handle(segment, bytes, deliver) {
-                    content.stop(fault.into(), by);
+                if content.wants(side, by.depth) {
+                    let deliver = |chunk: Chunk<'_>| content.read_stream(key, side, chunk, by);
+                    if let Err(fault) = self.streams[side].handle(segment, bytes, deliver) {
+                        content.stop(fault.into(), by);
+                    }
                 }
             }
             Transport::Udp { payload_length: length @ 1.. } => {
@@ -93,7 +94,7 @@ impl Inspection {
             }
             _ => {}
         }
-        self.enforce_caps(by)
+        self.settle(by)
     }
 
     /// The flow is over, so whatever is still missing is lost.
@@ -103,7 +104,7 @@ impl Inspection {
             stream.finish(|chunk| self.content.read_stream(key, side, chunk, by));
         }
         self.content.stop(Stop::Done, by);
-        self.enforce_caps(by);
+        self.settle(by);
     }
 
     pub fn swap_sides(&mut self) {
@@ -134,25 +135,25 @@ impl Inspection {
         self.content.fill(flow, depth);
     }
 
+    /// Frees what is no longer needed, enforces the caps, and says whether more is wanted.
     #[inline]
-    fn enforce_caps(&mut self, by: &mut Inspector) -> bool {
+    fn settle(&mut self, by: &mut Inspector) -> bool {
+        let (flow_cap, total_cap) =
+            if by.depth == Depth::Transactions { SUBSCRIBER_CAPS } else { CAPS };
+        let wanted = [0, 1].map(|side| self.content.wants(side, by.depth));
+        for (stream, _) in self.streams.iter_mut().zip(wanted).filter(|&(_, is_wanted)| !is_wanted)
+        {
+            stream.forget();
+        }
         by.buffered -= self.buffered;
         self.buffered =
             self.content.buffered() + self.streams.iter().map(Stream::buffered).sum::<usize>();
-        let cap = if by.depth == Depth::Transactions {
-            MAX_SUBSCRIBED_FLOW_BYTES
-        } else {
-            MAX_FLOW_BYTES
-        };
-        if self.buffered > cap.min(MAX_TOTAL_BYTES - by.buffered) {
-            self.content.stop(Stop::Done, by);
-            by.count(Fault::Overflow.into());
-        }
-        let wants_more = self.content.wants_more(by.depth);
-        if !wants_more && self.buffered > 0 {
-            (self.streams, self.buffered) = Default::default();
-        }
+        let is_over_cap = self.buffered > flow_cap.min(total_cap - by.buffered);
         by.buffered += self.buffered;
-        wants_more
+        if is_over_cap {
+            self.content.stop(Fault::Overflow.into(), by);
+            return self.settle(by);
+        }
+        wanted != [false; 2]
     }
 }

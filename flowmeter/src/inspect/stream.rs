@@ -24,6 +24,14 @@ impl Stream {
         self.reorder.buffered()
     }
 
+    /// Drops what it holds. If it is read again, that is from the next payload on.
+    #[inline]
+    pub fn forget(&mut self) {
+        if self.origin.is_some() {
+            *self = Self::default();
+        }
+    }
+
     /// `payload` is what was captured of the segment's.
     #[inline]
     pub fn handle(

@@ -94,6 +94,15 @@ fn a_gap_ends_the_analyzer() {
 }
 
 #[test]
+fn a_gap_in_a_direction_that_nothing_reads_is_no_fault() {
+    let mut packets =
+        Tcp(21).talk(&[vec![(UP, vec![b'a'; 200]), (UP, vec![b'b'])], ftp_turns()].concat());
+    packets.remove(3);
+    let (flow, faults) = outcome(&packets);
+    assert_eq!((flow.ftp_reply_code, faults), (230, [0; 4]));
+}
+
+#[test]
 fn a_cut_packet_ends_the_analyzer() {
     let [hello, query] = [
         Tcp(443).talk(&tls_turns("a", "b")).remove(2),
@@ -116,6 +125,12 @@ fn an_overlap_that_differs_ends_the_analyzer() {
     packets.insert(4, Tcp(443).segment(UP, 40, 0, b"other"));
     let (flow, faults) = outcome(&packets);
     assert_eq!((flow.ja3, faults), (None, [0, 1, 0, 0]));
+}
+
+#[test]
+fn an_overlap_that_differs_is_counted_before_the_protocol_is_known() {
+    let versions = [b"one", b"two"].map(|bytes| Tcp(80).segment(UP, 1, 0, bytes));
+    assert_eq!(outcome(&[Tcp(80).handshake(), versions.into()].concat()).1, [0, 1, 0, 0]);
 }
 
 #[test]

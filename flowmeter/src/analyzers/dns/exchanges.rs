@@ -71,6 +71,7 @@ impl Exchanges {
         let query = asked
             .filter(|_| self.dialect != Dialect::Multicast)
             .and_then(|at| self.queries.remove(at));
+        self.queries.shrink_to(2 * self.queries.len());
         let (time_us, mut dns) = query.unwrap_or((context.time_us, dns));
         dns.response_flags = Some(message.flags);
         dns.round_trip_us = context.time_us.checked_sub(time_us).filter(|&time| time > 0);
@@ -112,6 +113,6 @@ impl Analyzer for Exchanges {
     }
 
     fn buffered(&self) -> usize {
-        self.queries.capacity() * (size_of::<Dns>() + LONGEST_NAME)
+        self.queries.len() * (size_of::<Dns>() + LONGEST_NAME)
     }
 }

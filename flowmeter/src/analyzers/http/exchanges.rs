@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::body::Body;
-use super::head::{self, Entity, MAX_VALUE_BYTES, RequestLine};
+use super::head::{self, Entity, RequestLine};
 use super::messages::{Framing, Piece};
 use crate::inspect::{Analyzer, Backlog, Context, MALFORMED, Role, Stop};
 use crate::transcript::{Detail, File, Http};
@@ -41,10 +41,11 @@ struct Direction {
 }
 
 impl Analyzer for Exchanges {
+    fn listens_to(&self, from: Role) -> bool {
+        !self.dialogue.directions[from as usize].is_broken
+    }
+
     fn read(&mut self, from: Role, bytes: &[u8], context: &mut Context<'_>) -> Result<(), Stop> {
-        if self.dialogue.directions[from as usize].is_broken {
-            return Ok(());
-        }
         let outcome = self.backlogs[from as usize]
             .feed(bytes, |unread| self.dialogue.read(from, unread, context));
         self.contain(from, outcome, context)
@@ -52,9 +53,6 @@ impl Analyzer for Exchanges {
 
     fn skip(&mut self, from: Role, length: u64, context: &mut Context<'_>) -> Result<(), Stop> {
         let direction = &mut self.dialogue.directions[from as usize];
-        if direction.is_broken {
-            return Ok(());
-        }
         let outcome = direction.framing.pass_body(length).and_then(|()| {
             self.dialogue.body(from, context).skip(length);
             self.dialogue.settle(from, context)
@@ -74,7 +72,7 @@ impl Analyzer for Exchanges {
         let bodies = self.dialogue.directions.iter().flat_map(|direction| &direction.body);
         self.backlogs.iter().map(Backlog::buffered).sum::<usize>()
             + bodies.map(|(_, body)| body.buffered()).sum::<usize>()
-            + self.dialogue.pending.len() * MAX_VALUE_BYTES
+            + self.dialogue.pending.iter().map(|(_, http)| size(http)).sum::<usize>()
     }
 }
 
@@ -96,6 +94,19 @@ impl Exchanges {
         context.count(fault);
         Ok(())
     }
+}
+
+/// About the bytes that an exchange takes while it waits.
+fn size(http: &Http) -> usize {
+    let Http { method, host, uri, referrer, user_agent, origin, username, version, .. } = http;
+    let texts = [method, host, uri, referrer, user_agent, origin, username, version];
+    let reasons =
+        [&http.status, &http.interim_status].into_iter().flatten().map(|status| &status.1);
+    let files = http.bodies.iter().flat_map(|body| &body.files);
+    let names = files.clone().flat_map(|file| &file.name);
+    let text_bytes: usize =
+        texts.into_iter().flatten().chain(reasons).chain(names).map(Vec::len).sum();
+    size_of::<Http>() + files.count() * size_of::<File>() + text_bytes
 }
 
 impl Dialogue {

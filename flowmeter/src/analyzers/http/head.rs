@@ -7,7 +7,7 @@ use super::{leading_number, split_once};
 use crate::transcript::Http;
 
 /// Longer values are cut.
-pub(super) const MAX_VALUE_BYTES: usize = 4096;
+const MAX_VALUE_BYTES: usize = 4096;
 
 pub(super) fn kept(value: &[u8]) -> Vec<u8> {
     value[..value.len().min(MAX_VALUE_BYTES)].into()

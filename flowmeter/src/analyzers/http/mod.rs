@@ -15,10 +15,11 @@ use crate::inspect::{Analyzer, Backlog, Context, Role, Stop};
 pub(super) struct FirstHost(Backlog);
 
 impl Analyzer for FirstHost {
-    fn read(&mut self, from: Role, bytes: &[u8], context: &mut Context<'_>) -> Result<(), Stop> {
-        if from == Role::Server {
-            return Ok(());
-        }
+    fn listens_to(&self, from: Role) -> bool {
+        from == Role::Client
+    }
+
+    fn read(&mut self, _: Role, bytes: &[u8], context: &mut Context<'_>) -> Result<(), Stop> {
         self.0.feed_lines(bytes, |line| match line.split_at_checked(5) {
             Some((name, host)) if name.eq_ignore_ascii_case(b"host:") => {
                 context.summary.set_server_name(without_port(host.trim_ascii()));

@@ -4,8 +4,11 @@ use memchr::memmem;
 
 use super::file::Measure;
 use super::head::{Entity, header};
-use crate::inspect::{Backlog, Stop, first_line};
+use crate::inspect::{Backlog, Fault, Stop, first_line};
 use crate::transcript::File;
+
+/// Compressed, one packet could hold a million.
+const MAX_FILES_AT_ONCE: usize = 1000;
 
 pub(super) struct Multipart {
     backlog: Backlog,
@@ -37,7 +40,10 @@ impl Multipart {
 
     /// Adds each file that ends to `files`.
     pub fn write(&mut self, bytes: &[u8], files: &mut Vec<File>) -> Result<(), Stop> {
-        self.backlog.feed(bytes, |unread| Ok(self.parts.read(unread, files)))
+        self.backlog.feed(bytes, |unread| match files.len() {
+            MAX_FILES_AT_ONCE => Err(Fault::Overflow.into()),
+            _ => Ok(self.parts.read(unread, files)),
+        })
     }
 
     pub fn skip(&mut self, length: u64) {

@@ -41,6 +41,10 @@ impl Records {
 }
 
 impl Analyzer for Records {
+    fn listens_to(&self, from: Role) -> bool {
+        !self.handshake.is_over(from)
+    }
+
     fn read(&mut self, from: Role, bytes: &[u8], context: &mut Context<'_>) -> Result<(), Stop> {
         let (direction, handshake) = (&mut self.directions[from as usize], &mut self.handshake);
         self.backlogs[from as usize].feed(bytes, |unread| {
@@ -56,7 +60,6 @@ impl Analyzer for Records {
 
     fn skip(&mut self, from: Role, _: u64, _: &mut Context<'_>) -> Result<(), Stop> {
         match self.directions[from as usize].preamble_left {
-            0 if self.handshake.is_over(from) => Ok(()),
             0 => Err(Fault::Gap.into()),
             _ => Err(Stop::Done),
         }

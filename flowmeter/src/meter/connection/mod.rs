@@ -1,6 +1,6 @@
 //! The state of one open flow: who opened it, when, and whether a packet still belongs to it.
 
-use std::hint::black_box;
+mod report;
 
 use super::clock::Instant;
 use super::course::Course;
@@ -8,10 +8,9 @@ use super::stores::Stores;
 use super::tally::Tally;
 use super::zeek;
 use crate::decode::{Facts, Key, Packet};
-use crate::event::{ACTIVE_TIMEOUT_MS, IDLE_TIMEOUT_MS, closing_second, is_answered};
+use crate::event::{ACTIVE_TIMEOUT_MS, IDLE_TIMEOUT_MS, closing_second};
 use crate::inspect::Inspection;
 use crate::tcp_flags::{ACK, FIN, RST, SYN};
-use crate::{AppProtocol, Flow, Opening};
 
 pub(super) struct Connection {
     /// With the source first.
@@ -175,64 +174,11 @@ impl Connection {
         }
     }
 
-    #[inline]
-    pub fn is_answered(&self) -> bool {
-        is_answered(self.key.protocol, self.has_sent[1], self.tcp_flags[0], self.tcp_flags[1])
-    }
-
-    #[inline]
-    pub fn opening(&self) -> Opening {
-        Opening {
-            start_ms: self.start.steady_ms(),
-            src: self.key.address(0),
-            dst: self.key.address(1),
-            protocol: self.key.protocol,
-            dst_port: self.key.ports[1],
-            answered: self.is_answered(),
-        }
-    }
-
-    /// Touches what [`Self::record`] will read, which has lain idle for a minute.
-    #[inline]
-    pub fn warm(&self, stores: &Stores) {
-        if let Counts::Stored(index) = self.counts {
-            black_box(stores.tallies[index as usize].sides.each_ref().map(|side| side.packets));
-            black_box(
-                stores
-                    .courses
-                    .get(index as usize)
-                    .map(|course| (course.stages(), course.history().len())),
-            );
-        }
-        self.inspection.iter().for_each(|inspection| inspection.warm());
-    }
-
-    #[inline]
-    pub fn record(&self, row: u64, stores: &Stores) -> Flow {
-        let mut flow = self.with_tally(stores, |tally| tally.record(self.duration_ms));
-        flow.row = row;
-        flow.start_ms = self.start.unix_us / 1000;
-        flow.end_ms = flow.start_ms + u64::from(self.duration_ms);
-        (flow.src, flow.dst) = (self.key.address(0), self.key.address(1));
-        [flow.src_port, flow.dst_port] = self.key.ports;
-        flow.protocol = self.key.protocol;
-        [flow.client_tcp_flags, flow.server_tcp_flags] = self.tcp_flags;
-        flow.tcp_flags = self.tcp_flags[0] | self.tcp_flags[1];
-        flow.app = AppProtocol::of_ip_protocol(flow.protocol);
-        if let Some(inspection) = &self.inspection {
-            inspection.fill(&mut flow, stores.inspector.depth);
-        }
-        if stores.is_enriched() {
-            self.with_course(stores, |course| course.fill(&mut flow));
-            flow.community_id = flow.compute_community_id();
-        }
-        flow
-    }
-
     /// Gives back what the connection holds outside itself.
     #[inline]
     pub fn release(mut self, stores: &mut Stores) {
         if let Some(inspection) = self.inspection.as_mut().filter(|_| self.wants_payload) {
+            stores.inspector.time_us = self.start.unix_us + u64::from(self.duration_ms) * 1000;
             inspection.finish(&self.key, &mut stores.inspector);
         }
         let Counts::Stored(index) = self.counts else { return };
