@@ -92,6 +92,13 @@ fn http_bodies_are_decoded_and_hashed_and_secrets_are_dropped() {
 }
 
 #[test]
+fn neither_a_password_in_a_uri_nor_a_stray_body_is_reported() {
+    let request = b"POST http://ann:secret@host:80/a:b@c HTTP/1.1\r\n\r\npassword secret\r\n";
+    let [http] = all!(Http, &Tcp(3128).talk(&[(UP, request.into())])).try_into().unwrap();
+    assert_eq!(text(&http.uri), "http://ann@host:80/a:b@c");
+}
+
+#[test]
 fn a_gap_in_a_body_costs_the_file_its_hashes_and_no_more() {
     let mut turns = http_turns();
     turns[1] = (DOWN, b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n12".into());

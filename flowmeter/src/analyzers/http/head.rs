@@ -39,12 +39,16 @@ impl<'a> RequestLine<'a> {
             if version(rest).is_some() { (&[][..], rest) } else { first_word(rest) };
         let is_token =
             method.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte));
-        let is_request = is_token && !method.is_empty() && !(target.is_empty() && rest.is_empty());
+        // Anything else may be a body that has lost its framing, and must not reach a log.
+        let has_target = target.starts_with(b"/") || version(rest).is_some();
+        let is_request = is_token && !method.is_empty() && has_target;
         is_request.then_some(Self { method, target, has_version: !rest.is_empty() })
     }
 
     pub fn uri(&self) -> Vec<u8> {
-        Vec::from_iter(percent_encoding::percent_decode(self.target).take(MAX_VALUE_BYTES))
+        Vec::from_iter(
+            percent_encoding::percent_decode(&without_password(self.target)).take(MAX_VALUE_BYTES),
+        )
     }
 }
 
@@ -64,12 +68,24 @@ pub(super) fn header(line: &[u8]) -> Option<(Vec<u8>, &[u8])> {
 pub(super) fn note_request_header(http: &mut Http, name: &[u8], value: &[u8]) {
     match name {
         b"host" => http.host = Some(kept(value)),
-        b"referer" => http.referrer = Some(kept(value)),
+        b"referer" => http.referrer = Some(kept(&without_password(value))),
         b"user-agent" => http.user_agent = Some(kept(value)),
         b"origin" => http.origin = Some(kept(value)),
         b"authorization" | b"proxy-authorization" => http.username = basic_user(value),
         _ => {}
     }
+}
+
+/// `ftp://ann:secret@host/` becomes `ftp://ann@host/`.
+fn without_password(uri: &[u8]) -> Vec<u8> {
+    let password = || {
+        let (scheme, rest) = split_once(uri, b'/').filter(|(scheme, _)| scheme.ends_with(b":"))?;
+        let authority = rest.strip_prefix(b"/")?.split(|byte| b"/?#".contains(byte)).next()?;
+        let end = memchr::memrchr(b'@', authority)?;
+        let (start, offset) = (memchr::memchr(b':', &authority[..end])?, scheme.len() + 2);
+        Some(offset + start..offset + end)
+    };
+    password().map_or_else(|| uri.into(), |at| [&uri[..at.start], &uri[at.end..]].concat())
 }
 
 fn basic_user(value: &[u8]) -> Option<Vec<u8>> {
