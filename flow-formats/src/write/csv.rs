@@ -41,7 +41,8 @@ impl CsvWriter {
     }
 
     fn text(&mut self, text: &str) {
-        let guard = spreadsheet::guard(text);
+        let is_word = text.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric);
+        let guard = if is_word { None } else { spreadsheet::guard(text) };
         // Spreadsheets also split at semicolons and tabs, depending on the user's language.
         let is_special = |byte| matches!(byte, b'"' | b',' | b';' | b'\t' | b'\r' | b'\n');
         // Without an early exit, this checks many bytes at once.

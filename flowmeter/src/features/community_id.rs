@@ -24,20 +24,27 @@ pub fn community_id(protocol: u8, mut src: SocketAddr, mut dst: SocketAddr) -> C
         (src, dst) = (dst, src);
     }
 
-    let mut hash = Sha1::new_with_prefix([0, 0]);
+    // The seed, both addresses, the protocol, a byte of padding and both ports.
+    let (mut message, mut length) = ([0; 40], 2);
+    let mut add = |bytes: &[u8]| {
+        message[length..][..bytes.len()].copy_from_slice(bytes);
+        length += bytes.len();
+    };
     for end in [src, dst] {
         match end.ip() {
-            IpAddr::V4(address) => hash.update(address.octets()),
-            IpAddr::V6(address) => hash.update(address.octets()),
+            IpAddr::V4(address) => add(&address.octets()),
+            IpAddr::V6(address) => add(&address.octets()),
         }
     }
-    hash.update([protocol, 0]);
+    add(&[protocol, 0]);
     if is_icmp || matches!(protocol, TCP | UDP | SCTP) {
-        hash.update([src.port(), dst.port()].map(u16::to_be_bytes).as_flattened());
+        add([src.port(), dst.port()].map(u16::to_be_bytes).as_flattened());
     }
     let mut text = [b':'; 30];
     text[0] = b'1';
-    STANDARD.encode_slice(hash.finalize(), &mut text[2..]).expect("20 bytes take 28 characters");
+    STANDARD
+        .encode_slice(Sha1::digest(&message[..length]), &mut text[2..])
+        .expect("20 bytes take 28 characters");
     CommunityId::from_utf8(text.into()).expect("Base64 is ASCII")
 }
 

@@ -28,7 +28,9 @@ pub fn distinguished_name_hash(name: &str) -> SharedText {
 
 /// The first `N` digits of `bytes`, in lower case.
 pub(crate) fn hex<const N: usize>(bytes: &[u8]) -> heapless::String<N> {
-    bytes.iter().copied().flat_map(hex_digits).take(N).map(char::from).collect()
+    let mut digits = heapless::Vec::<u8, N>::new();
+    bytes.iter().take(N / 2).for_each(|&byte| digits.extend(hex_digits(byte)));
+    heapless::String::from_utf8(digits).expect("digits are ASCII")
 }
 
 #[inline]

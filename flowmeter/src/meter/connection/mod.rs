@@ -135,8 +135,12 @@ impl Connection {
             self.turn_round(index as usize, stores);
         }
         let side = self.side_of(packet);
-        stores.inspector.time_us = at.unix_us;
-        if self.wants_payload && (self.inspection.is_some() || packet.facts.has_payload()) {
+        // Without payload, a SYN says where a stream starts, and a subscriber's ACK what was lost.
+        let is_telling = || packet.facts.tcp_flags() & SYN != 0 || stores.scribe.is_some();
+        if self.wants_payload
+            && (packet.facts.has_payload() || (self.inspection.is_some() && is_telling()))
+        {
+            stores.inspector.time_us = at.unix_us;
             self.inspect(packet, side, index as usize, stores);
         }
         let time_ms = at.steady_ms().saturating_sub(self.start.steady_ms()) as u32;
