@@ -1,15 +1,16 @@
 //! The state of one open flow: who opened it, when, and whether a packet still belongs to it.
 
+mod report;
+
 use super::clock::Instant;
 use super::course::Course;
 use super::stores::Stores;
 use super::tally::Tally;
 use super::zeek;
 use crate::decode::{Facts, Key, Packet};
-use crate::event::{ACTIVE_TIMEOUT_MS, IDLE_TIMEOUT_MS, closing_second, is_answered};
+use crate::event::{ACTIVE_TIMEOUT_MS, IDLE_TIMEOUT_MS, closing_second};
 use crate::inspect::Inspection;
 use crate::tcp_flags::{ACK, FIN, RST, SYN};
-use crate::{AppProtocol, Flow, Opening};
 
 pub(super) struct Connection {
     /// With the source first.
@@ -106,10 +107,10 @@ impl Connection {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn relation(&self, packet: &Packet<'_>, at: Instant, stores: &Stores) -> Relation {
         if stores.scribe.is_some() {
-            return self.with_course(stores, |course| zeek::relation(self, course, packet, at));
+            return zeek::relation(self, self.stored_course(stores), packet, at);
         }
         let has_ended = (self.tcp_flags[0] | self.tcp_flags[1]) & (FIN | RST) != 0;
         let is_reopened = has_ended && handshake_flags(packet) == SYN;
@@ -134,8 +135,12 @@ impl Connection {
             self.turn_round(index as usize, stores);
         }
         let side = self.side_of(packet);
-        stores.inspector.time_us = at.unix_us;
-        if self.wants_payload && (self.inspection.is_some() || packet.facts.has_payload()) {
+        // Without payload, a SYN says where a stream starts, and a subscriber's ACK what was lost.
+        let is_telling = || packet.facts.tcp_flags() & SYN != 0 || stores.scribe.is_some();
+        if self.wants_payload
+            && (packet.facts.has_payload() || (self.inspection.is_some() && is_telling()))
+        {
+            stores.inspector.time_us = at.unix_us;
             self.inspect(packet, side, index as usize, stores);
         }
         let time_ms = at.steady_ms().saturating_sub(self.start.steady_ms()) as u32;
@@ -160,7 +165,7 @@ impl Connection {
     #[inline]
     pub fn idle_deadline_ms(&self, stores: &Stores) -> u64 {
         match stores.scribe {
-            Some(_) => self.with_course(stores, |course| zeek::deadline_us(self, course) / 1000),
+            Some(_) => zeek::deadline_us(self, self.stored_course(stores)) / 1000,
             None => self.end_ms() + IDLE_TIMEOUT_MS,
         }
     }
@@ -173,49 +178,11 @@ impl Connection {
         }
     }
 
-    #[inline]
-    pub fn is_answered(&self) -> bool {
-        is_answered(self.key.protocol, self.has_sent[1], self.tcp_flags[0], self.tcp_flags[1])
-    }
-
-    #[inline]
-    pub fn opening(&self) -> Opening {
-        Opening {
-            start_ms: self.start.steady_ms(),
-            src: self.key.address(0),
-            dst: self.key.address(1),
-            protocol: self.key.protocol,
-            dst_port: self.key.ports[1],
-            answered: self.is_answered(),
-        }
-    }
-
-    #[inline]
-    pub fn record(&self, row: u64, stores: &Stores) -> Flow {
-        let mut flow = self.with_tally(stores, |tally| tally.record(self.duration_ms));
-        flow.row = row;
-        flow.start_ms = self.start.unix_us / 1000;
-        flow.end_ms = flow.start_ms + u64::from(self.duration_ms);
-        (flow.src, flow.dst) = (self.key.address(0), self.key.address(1));
-        [flow.src_port, flow.dst_port] = self.key.ports;
-        flow.protocol = self.key.protocol;
-        [flow.client_tcp_flags, flow.server_tcp_flags] = self.tcp_flags;
-        flow.tcp_flags = self.tcp_flags[0] | self.tcp_flags[1];
-        flow.app = AppProtocol::of_ip_protocol(flow.protocol);
-        if let Some(inspection) = &self.inspection {
-            inspection.fill(&mut flow, stores.inspector.depth);
-        }
-        if stores.is_enriched() {
-            self.with_course(stores, |course| course.fill(&mut flow));
-            flow.community_id = flow.compute_community_id();
-        }
-        flow
-    }
-
     /// Gives back what the connection holds outside itself.
     #[inline]
     pub fn release(mut self, stores: &mut Stores) {
         if let Some(inspection) = self.inspection.as_mut().filter(|_| self.wants_payload) {
+            stores.inspector.time_us = self.start.unix_us + u64::from(self.duration_ms) * 1000;
             inspection.finish(&self.key, &mut stores.inspector);
         }
         let Counts::Stored(index) = self.counts else { return };
@@ -263,6 +230,12 @@ impl Connection {
             Counts::OnePacket(first) => read(&Tally::of_first(first)),
             Counts::Stored(index) => read(&stores.tallies[*index as usize]),
         }
+    }
+
+    /// In Zeek's profile, every connection has one from its first packet.
+    fn stored_course<'a>(&self, stores: &'a Stores) -> &'a Course {
+        let Counts::Stored(index) = self.counts else { unreachable!("opened without a course") };
+        &stores.courses[index as usize]
     }
 
     #[inline]
