@@ -1,7 +1,7 @@
 //! Zeek logs, Argus files and CSV, through parsing, joining and sorting. An input is a list of
 //! edits to one of the tests' samples, so the fuzzer gets past the header without a corpus.
 //!
-//! In `flow-formats/`: `cargo +nightly fuzz run --sanitizer none text_files`
+//! In `flow-formats/`: `cargo +nightly fuzz run --sanitizer none text_files -- -len_control=0`
 
 #![no_main]
 

@@ -49,7 +49,7 @@ ts|fingerprint|certificate.subject|certificate.issuer
 pub const HTTP: &str = "\
 ts|uid|id.orig_h|id.orig_p|id.resp_h|id.resp_p|trans_depth|method|host|request_body_len
 1704099602.150000|Cweb|10.0.0.1|40002|192.0.2.3|80|2|GET|second.example|0
-1704099602.100000|Cweb|10.0.0.1|40002|192.0.2.3|80|1|GET|first.example|0
+1704099602.100000|Cweb|10.0.0.1|40002|192.0.2.3|80|1|GET|first.example:8080|0
 ";
 /// In the layout before Zeek 5.1: a client's certificate, then the server's.
 pub const FILES: &str = "\

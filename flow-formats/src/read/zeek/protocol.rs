@@ -147,7 +147,12 @@ impl Layout for ProtocolLog {
                 names.fill(flow, record);
             }
             Details::X509(names) => names.fill(flow, record),
-            Details::Http { host } => record.store(flow, Column::ServerName, *host)?,
+            Details::Http { host } => {
+                let host = record.text(*host);
+                let port = host.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+                let name = host[..host.len() - port].strip_suffix(b":").unwrap_or(host);
+                record.cells.store_text(flow, Column::ServerName, name)?;
+            }
             Details::Files { .. } => {}
         }
         Ok(true)
