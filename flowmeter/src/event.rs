@@ -44,6 +44,13 @@ pub struct Opening {
     pub dst_port: u16,
     /// False after silence, and after a refusal.
     pub answered: bool,
+    /// Packets pour in that nobody asked for: unanswered, or ICMP.
+    pub is_flood: bool,
+}
+
+impl Opening {
+    /// Several times what a one-way video stream sends.
+    pub const FLOOD_PACKETS_PER_SECOND: u64 = 5_000;
 }
 
 /// The second in which a flow's opening is reported.
@@ -55,6 +62,13 @@ pub(crate) fn opening_second(start_ms: u64) -> u64 {
 pub(crate) fn closing_second(start_ms: u64, end_ms: u64) -> u64 {
     let idle = end_ms.max(start_ms).saturating_add(IDLE_TIMEOUT_MS);
     idle.min(start_ms.saturating_add(ACTIVE_TIMEOUT_MS)) / 1000 + 1
+}
+
+/// `packets` is what the source has sent in `duration_ms`. A short burst is no flood.
+pub(crate) fn is_flood(protocol: u8, answered: bool, packets: u64, duration_ms: u32) -> bool {
+    let duration_ms = u64::from(duration_ms).max(OPENING_DELAY_MS);
+    packets >= Opening::FLOOD_PACKETS_PER_SECOND * duration_ms / 1000
+        && (!answered || matches!(protocol, protocol::ICMP | protocol::ICMPV6))
 }
 
 /// Whether the destination took part. A reset in answer to a SYN is a closed port, which tells

@@ -22,7 +22,7 @@ pub use flow::{
     AppProtocol, Column, Columns, ConnState, Flow, Kind, Origin, Schema, SharedText, ShortText,
     Stored, Unit, Value, WrongValue, shortened,
 };
-pub use meter::{Counters, Meter, Settings};
+pub use meter::{Counters, Meter, Settings, Share};
 pub use timeline::Timeline;
 
 /// The bits of TCP's flag byte.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flowmeter::{Event, Flow, Opening, Tick};
 
 use crate::neighbourhood::Neighbourhoods;
-use crate::{Context, HostGraph, Inputs, Layout};
+use crate::{Context, HostGraph, Inputs, Layout, early};
 
 /// Takes the events in order, through [`Self::handle`] or the three methods behind it.
 pub struct Features {
@@ -21,6 +21,20 @@ impl Features {
         Self { inputs, layout, graph, neighbourhoods: Neighbourhoods::default() }
     }
 
+    /// Keeps the graph, so that a new model does not start blind.
+    pub fn change_inputs(&mut self, inputs: Arc<Inputs>) {
+        (self.layout, self.graph.horizons) = (inputs.layout(), inputs.horizons);
+        (self.inputs, self.neighbourhoods) = (inputs, Neighbourhoods::default());
+    }
+
+    pub fn graph(&self) -> &HostGraph {
+        &self.graph
+    }
+
+    pub fn graph_mut(&mut self) -> &mut HostGraph {
+        &mut self.graph
+    }
+
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -29,7 +43,7 @@ impl Features {
     pub fn handle(&mut self, event: &Event, row: &mut [f32]) -> Option<Context> {
         match event {
             Event::Tick(tick) => self.tick(*tick),
-            Event::Opened(opening) => drop(self.open(opening)),
+            Event::Opened(opening) => drop(self.graph.open(opening)),
             Event::Closed(flow) => return Some(self.close(flow, row)),
         }
         None
@@ -40,10 +54,11 @@ impl Features {
         self.neighbourhoods.advance(tick.steady, self.inputs.horizons.window);
     }
 
-    /// Gives the number of the source's flows in the window that went unanswered.
+    /// Gives a guess at the flow's record, if that should be scored without waiting.
     #[inline]
-    pub fn open(&mut self, opening: &Opening) -> u32 {
-        self.graph.open(opening)
+    pub fn open(&mut self, opening: &Opening) -> Option<Flow> {
+        let load = self.graph.open(opening);
+        early::guess(opening, load, &self.graph, &self.inputs.baseline)
     }
 
     /// Adds a record to the graph, and writes all of its row but the time.

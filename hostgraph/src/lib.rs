@@ -5,6 +5,7 @@
 //! sensor both come through here, so training cannot drift from serving.
 
 mod baseline;
+mod early;
 mod features;
 mod graph;
 mod inputs;
@@ -18,7 +19,7 @@ mod views;
 
 pub use baseline::{Baseline, Fingerprints, Norms, ServiceHabits};
 pub use features::Features;
-pub use graph::{Activity, Context, Horizons, HostGraph, Rhythm, Trend};
+pub use graph::{Activity, Context, Horizons, HostGraph, RememberedEdge, Rhythm, Trend};
 pub use inputs::{FlowInput, Inputs, Layout};
 pub use lookup::Lookup;
 pub use measure::{Measure, Scope};

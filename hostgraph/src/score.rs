@@ -18,7 +18,7 @@ pub struct Scored {
     pub flow: Flow,
     pub context: Context,
     pub score: f32,
-    /// The flow is still open, and is scored as the lone packet that it is so far. Its real
+    /// The flow is still open, and is scored as the least that it will come to. Its real
     /// record follows. This reports a scan a minute before its flows time out.
     pub is_early: bool,
 }
@@ -35,6 +35,8 @@ pub struct Levels {
 }
 
 impl Levels {
+    /// The share of held-out flows that score above `notable`.
+    pub const NOTABLE_SHARE: f64 = 0.01;
     /// Leaves scores as they are.
     pub const NEUTRAL: Self = Self { threshold: 0.0, notable: 0.0, scale: 1.0 };
 

@@ -8,6 +8,16 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Service(u8, u16);
 
+impl Service {
+    pub fn protocol(self) -> u8 {
+        self.0
+    }
+
+    pub fn port(self) -> u16 {
+        self.1
+    }
+}
+
 impl From<&Opening> for Service {
     fn from(opening: &Opening) -> Self {
         Self(opening.protocol, opening.dst_port)

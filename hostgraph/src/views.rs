@@ -103,7 +103,7 @@ pub static VIEWS: &[View] = &[
         feature("rhythm.gap_deviation", GRAPH, |s| s.context.edge.gap.deviation()),
         feature("rhythm.size_deviation", REPLIES, |s| s.context.edge.size.deviation()),
     ]),
-    view("payload", Part::Protocol, Form::Shape, 0.5, &[
+    view("payload", Part::Protocol, Form::Shape, 1.0, &[
         column("payload.entropy_sent", Column::InEntropy, |s| s.flow.in_entropy.min(8.0) as f32),
         column("payload.entropy_received", Column::OutEntropy, |s| s.flow.out_entropy.min(8.0) as f32),
         column("payload.dns_name_length", Column::DnsNameLength, |s| f32::from(s.flow.dns_name_length) / 10.0),

@@ -22,11 +22,12 @@ fn call(second: u64, src: u32, dst: u32, dst_port: u16, answered: bool) -> Openi
         protocol: 6,
         dst_port,
         answered,
+        is_flood: false,
     }
 }
 
 fn record(opening: &Opening) -> Flow {
-    let Opening { start_ms, src, dst, protocol, dst_port, answered } = *opening;
+    let Opening { start_ms, src, dst, protocol, dst_port, answered, .. } = *opening;
     Flow {
         start_ms,
         src,

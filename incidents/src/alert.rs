@@ -6,6 +6,8 @@ use std::net::IpAddr;
 use hostgraph::Service;
 use serde::{Serialize, Serializer};
 
+use crate::Reason;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Alert {
     Incident(IncidentReport),
@@ -71,6 +73,8 @@ pub struct Activity {
     pub service: Service,
     pub peer: IpAddr,
     pub flows: u64,
+    /// The kind of the first of `reasons`.
+    pub reason: Reason,
     pub reasons: Vec<String>,
     /// From the wire.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -3,6 +3,9 @@
 
 use std::net::IpAddr;
 
+use flowmeter::Tick;
+use serde::{Deserialize, Serialize};
+
 use crate::Alert;
 
 pub(crate) const DAY: u64 = 86_400;
@@ -12,6 +15,14 @@ const STEP: f32 = 1.0;
 const NAMED_HOSTS: usize = 5;
 /// How long held-back incidents gather before their summary.
 const SUMMARY_DELAY: u64 = DAY / 4;
+
+/// An incident that has had its alert, and counts against the day's budget.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    margin: f32,
+    /// In seconds since 1970.
+    time: u64,
+}
 
 #[derive(Default)]
 pub(crate) struct Budget {
@@ -31,6 +42,19 @@ impl Budget {
             insert_ranked(&mut self.reported, (margin, now), RANKS);
         }
         is_admitted
+    }
+
+    pub fn spent(&self, now: Tick) -> Vec<Spent> {
+        let set_back = now.steady.saturating_sub(now.unix);
+        let spent =
+            |&(margin, time): &(f32, u64)| Spent { margin, time: time.saturating_sub(set_back) };
+        self.reported.iter().map(spent).collect()
+    }
+
+    pub fn recall(&mut self, spent: &[Spent], now: u64) {
+        for &Spent { margin, time } in spent {
+            insert_ranked(&mut self.reported, (margin, time.min(now)), RANKS);
+        }
     }
 
     pub fn hold_back(&mut self, host: IpAddr, margin: f32, now: u64) {

@@ -7,8 +7,7 @@
 use std::net::IpAddr;
 
 use ahash::AHashMap;
-use flowmeter::Flow;
-use hostgraph::{Levels, Outcome};
+use hostgraph::{Levels, Outcome, Scored};
 
 use crate::Home;
 use crate::evidence::{Evidence, FLOWS_TO_OPEN, QUIET_SECONDS};
@@ -16,7 +15,9 @@ use crate::evidence::{Evidence, FLOWS_TO_OPEN, QUIET_SECONDS};
 /// One when it opens and one when it closes.
 const ALERTS_PER_INCIDENT: f64 = 2.0;
 const MAX_EPISODES: usize = 1 << 17;
-const MIN_TAIL_EPISODES: usize = 20;
+/// The tail is the top tenth of the episodes, within these bounds. A few would let one odd host
+/// set the threshold, and many would reach into the bulk.
+const TAIL_EPISODES: (usize, usize) = (20, 50);
 /// In units of the scale. A short, tidy baseline shows a thinner tail than real days will.
 const MIN_TAIL_LENGTH: f32 = 2.0;
 
@@ -35,12 +36,12 @@ impl Calibrator {
     pub fn handle(&mut self, outcome: &Outcome) {
         match outcome {
             Outcome::Tick(tick) => self.period = tick.steady / QUIET_SECONDS,
-            Outcome::Scored(scored) => self.observe(&scored.flow, scored.score),
+            Outcome::Scored(scored) => self.observe(scored),
         }
     }
 
-    fn observe(&mut self, flow: &Flow, score: f32) {
-        let Some((host, _)) = self.home.owner(flow) else { return };
+    fn observe(&mut self, &Scored { ref flow, ref context, score, .. }: &Scored) {
+        let Some((host, _)) = self.home.owner(flow, context) else { return };
         if self.episodes.len() >= MAX_EPISODES {
             self.keep_upper_half();
         }
@@ -58,7 +59,8 @@ impl Calibrator {
             Vec::from_iter(self.episodes.values().map(|scores| critical_threshold(scores, scale)));
         critical.sort_unstable_by(|one, other| other.total_cmp(one));
         let allowed = alerts_per_day / ALERTS_PER_INCIDENT * days;
-        critical.truncate(MIN_TAIL_EPISODES.max((3.0 * allowed) as usize) + 1);
+        let tail_episodes = (critical.len() / 10).clamp(TAIL_EPISODES.0, TAIL_EPISODES.1);
+        critical.truncate(tail_episodes.max((3.0 * allowed) as usize) + 1);
         let (&foot, tail) = critical.split_last()?;
         let count = tail.len().max(1) as f32;
         let length =

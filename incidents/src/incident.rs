@@ -6,7 +6,7 @@ use flowmeter::Flow;
 use hostgraph::{Context, Inputs, Levels, Scene, Scored, Service};
 
 use crate::evidence::Evidence;
-use crate::reasons::reasons;
+use crate::reasons::{reasons, strongest};
 use crate::{Activity, Direction, IncidentReport, Severity, Stage};
 
 /// Of answered flows, and as many again of unanswered ones, so that a scan of every port cannot
@@ -95,6 +95,36 @@ impl Incident {
         samples.sort_by(|one, other| other.score.total_cmp(&one.score));
     }
 
+    /// Takes out what is suppressed, and says whether anything flagged is left. Only the samples
+    /// are known, so they then stand for all the evidence.
+    pub fn excuse(
+        &mut self,
+        is_suppressed: impl Fn(&Flow, &Context) -> bool,
+        levels: &Levels,
+    ) -> bool {
+        let excused = self.samples.iter_mut().flat_map(|samples| {
+            samples.extract_if(.., |sample| is_suppressed(&sample.flow, &sample.context))
+        });
+        if excused.count() == 0 {
+            return true;
+        }
+        (self.evidence, self.peak_score, self.flagged_flows) = (Evidence::NONE, f32::MIN, 0);
+        for sample in self.samples.iter().flatten().filter(|sample| levels.flags(sample.score)) {
+            self.evidence.add(levels.margin(sample.score));
+            self.peak_score = self.peak_score.max(sample.score);
+            self.flagged_flows += sample.flows;
+        }
+        let left = self.margin(levels);
+        if let Standing::Reported { margin } = &mut self.standing {
+            *margin = margin.min(left);
+        }
+        levels.flags(self.peak_score)
+    }
+
+    pub fn is_reported(&self) -> bool {
+        matches!(self.standing, Standing::Reported { .. })
+    }
+
     /// How bad it is. Unlike the evidence, this does not grow just because it goes on.
     pub fn margin(&self, levels: &Levels) -> f32 {
         levels.margin(self.peak_score)
@@ -129,12 +159,14 @@ impl Incident {
 impl Sample {
     fn activity(&self, inputs: &Inputs) -> Activity {
         let Self { direction, flows, flow, context, .. } = self;
+        let scene = Scene::new(flow, context, &inputs.baseline);
         Activity {
             direction: *direction,
             service: flow.into(),
             peer: if *direction == Direction::Outbound { flow.dst } else { flow.src },
             flows: *flows.max(&1),
-            reasons: reasons(&Scene::new(flow, context, &inputs.baseline), inputs.horizons),
+            reason: strongest(&scene),
+            reasons: reasons(&scene, inputs.horizons),
             server_name: flow.server_name.as_deref().map(str::to_owned),
             community_id: flow.compute_community_id().to_string(),
         }

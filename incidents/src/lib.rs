@@ -6,13 +6,18 @@
 mod alert;
 mod budget;
 mod calibrator;
+mod drift;
 mod evidence;
 mod home;
 mod incident;
 mod reasons;
+mod suppression;
 mod tracker;
 
 pub use alert::{Activity, Alert, Direction, IncidentReport, Severity, Stage};
+pub use budget::Spent;
 pub use calibrator::Calibrator;
 pub use home::Home;
+pub use reasons::Reason;
+pub use suppression::Suppression;
 pub use tracker::{Counters, Tracker};

@@ -3,49 +3,112 @@
 //! Reasons come from the baseline and not from the model's insides, so any model has them.
 
 use hostgraph::{Horizons, Measure, Scene, Scope, Service};
+use serde::{Deserialize, Serialize};
 
 const MAX_REASONS: usize = 3;
 /// Half as much again as the usual level.
 const MIN_STRENGTH: f32 = 0.4;
 
+/// The kinds of reason, by which alerts can be suppressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    ManyFlows,
+    /// Peers, or ports of one peer, answered or not.
+    ManyTargets,
+    ManyCallers,
+    Upload,
+    Download,
+    LongDnsName,
+    Rhythm,
+    NewServer,
+    NewTlsClient,
+    NewService,
+    RareMix,
+}
+
+/// A kind of reason, and the measure behind it if there is one.
+type Finding = (Reason, Option<Measure>);
+
+pub(crate) fn strongest(scene: &Scene<'_>) -> Reason {
+    findings(scene)[0].0
+}
+
 /// The strongest first. There is always one.
 pub(crate) fn reasons(scene: &Scene<'_>, horizons: Horizons) -> Vec<String> {
-    let (flow, service) = (scene.flow, Service::from(scene.flow));
-    let mut found = Vec::new();
-    for scope in Scope::ALL {
-        // Measures of one scope rise together, and would tell one story many times.
-        let excesses = scope
-            .measures()
-            .iter()
-            .map(|&measure| (scene.excess(measure) * relevance(measure), measure));
-        let strongest = excesses.max_by(|one, other| one.0.total_cmp(&other.0));
-        found.extend(
-            strongest.map(|(excess, measure)| (excess, over_usual(scene, measure, horizons))),
-        );
-    }
-    let gap = &scene.context.edge.gap;
-    let (period, jitter) = (gap.mean.exp_m1(), 100.0 * gap.deviation());
-    let ja4 = flow.ja4.as_deref().unwrap_or_default().escape_default();
+    let in_words = |(reason, measure): Finding| match measure {
+        Some(measure) => over_usual(scene, measure, horizons),
+        None => novelty(scene, reason, horizons),
+    };
+    findings(scene).into_iter().take(MAX_REASONS).map(in_words).collect()
+}
+
+fn findings(scene: &Scene<'_>) -> Vec<Finding> {
+    // Measures of one scope rise together, and would tell one story many times.
+    let strongest_in = |scope: Scope| {
+        let excess =
+            |&measure| (scene.excess(measure) * relevance(measure), (kind(measure), Some(measure)));
+        scope.measures().iter().map(excess).max_by(|one, other| one.0.total_cmp(&other.0))
+    };
+    let mut found = Vec::from_iter(Scope::ALL.into_iter().filter_map(strongest_in));
     found.extend([
-        (3.0 * scene.new_rhythm(), format!("calls every {period:.0} s, give or take {jitter:.0}%; usual for this peer: no regular calls")),
-        (scene.new_server() / 3.0, format!("{} is a new server for {service}; usual: the same few servers", flow.dst)),
-        (scene.new_client() / 5.0, format!("the TLS client {ja4} is new; usual: the same few clients")),
-        (f32::from(scene.is_new_service()) / 2.0, format!("{service} is a new service; usual: no flows on it")),
+        (3.0 * scene.new_rhythm(), (Reason::Rhythm, None)),
+        (scene.new_server() / 3.0, (Reason::NewServer, None)),
+        (scene.new_client() / 5.0, (Reason::NewTlsClient, None)),
+        (f32::from(scene.is_new_service()) / 2.0, (Reason::NewService, None)),
     ]);
     found.retain(|&(strength, _)| strength >= MIN_STRENGTH);
     found.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let mut reasons = Vec::from_iter(found.into_iter().take(MAX_REASONS).map(|(_, reason)| reason));
-    if reasons.is_empty() {
-        let (sent, received, seconds) =
-            (size(flow.in_bytes), size(flow.out_bytes), f64::from(flow.duration_ms) / 1000.0);
-        let repeats = scene.context.edge.flows;
-        reasons.push(format!(
-            "no single amount is far above its usual level, but the mix is rare: {sent} sent and {received} received \
-             in {seconds:.1} s, one of {repeats} flows to this peer in {}",
-            span(horizons.window)
-        ));
+    match found.is_empty() {
+        true => vec![(Reason::RareMix, None)],
+        false => found.into_iter().map(|(_, finding)| finding).collect(),
     }
-    reasons
+}
+
+fn kind(measure: Measure) -> Reason {
+    use Measure::*;
+    match measure {
+        SourceFlows | DestinationFlows | ServiceFlows | EdgeFlows => Reason::ManyFlows,
+        SourcePeers | SourceUnansweredPeers | SourceSilentTargets | DestinationServices => {
+            Reason::ManyTargets
+        }
+        ServicePeers | ServiceUnansweredPeers | GroupUnansweredPeers | GroupSilentTargets => {
+            Reason::ManyTargets
+        }
+        DestinationSources => Reason::ManyCallers,
+        BytesSent => Reason::Upload,
+        BytesReceived => Reason::Download,
+        DnsNameLength => Reason::LongDnsName,
+    }
+}
+
+fn novelty(scene: &Scene<'_>, reason: Reason, horizons: Horizons) -> String {
+    let (flow, service, edge) = (scene.flow, Service::from(scene.flow), &scene.context.edge);
+    match reason {
+        Reason::Rhythm => {
+            let (period, jitter) = (edge.gap.mean.exp_m1(), 100.0 * edge.gap.deviation());
+            format!(
+                "calls every {period:.0} s, give or take {jitter:.0}%; usual for this peer: no regular calls"
+            )
+        }
+        Reason::NewServer => {
+            format!("{} is a new server for {service}; usual: the same few servers", flow.dst)
+        }
+        Reason::NewTlsClient => {
+            let ja4 = flow.ja4.as_deref().unwrap_or_default().escape_default();
+            format!("the TLS client {ja4} is new; usual: the same few clients")
+        }
+        Reason::NewService => format!("{service} is a new service; usual: no flows on it"),
+        _ => format!(
+            "no single amount is far above its usual level, but the mix is rare: {} sent and {} \
+             received in {:.1} s, one of {} flows to this peer in {}",
+            size(flow.in_bytes),
+            size(flow.out_bytes),
+            f64::from(flow.duration_ms) / 1000.0,
+            edge.flows,
+            span(horizons.window)
+        ),
+    }
 }
 
 /// Sizes vary far more than counts do, and names far less. Nothing scores a download.

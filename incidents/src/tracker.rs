@@ -6,20 +6,25 @@ use std::sync::Arc;
 
 use flowmeter::Tick;
 use hostgraph::{Inputs, Levels, Outcome, Scored};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::budget::{Budget, DAY};
+use crate::drift::Drift;
 use crate::evidence::QUIET_SECONDS;
 use crate::incident::{Incident, Standing};
-use crate::{Alert, Home, Stage};
+use crate::suppression::is_suppressed;
+use crate::{Alert, Home, IncidentReport, Spent, Stage, Suppression};
 
+const HOUR: u64 = 3600;
 const MAX_HOSTS: usize = 2048;
 /// An incident is clearly worse once its margin has doubled, and then grown by this much.
 const WORSENING: f32 = 10.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counters {
     pub flagged_flows: u64,
+    /// Flows that would have been flagged.
+    pub suppressed_flows: u64,
     pub incidents: u64,
     /// Hosts whose evidence was dropped for that of worse ones, because the table was full.
     pub forgotten_hosts: u64,
@@ -29,6 +34,7 @@ pub struct Counters {
 pub struct Tracker {
     levels: Levels,
     home: Home,
+    suppressions: Vec<Suppression>,
     inputs: Arc<Inputs>,
     now: Tick,
     hosts: BTreeMap<IpAddr, Incident>,
@@ -36,6 +42,7 @@ pub struct Tracker {
     changed: BTreeSet<IpAddr>,
     budget: Budget,
     probes: Option<Probes>,
+    drift: Drift,
     counters: Counters,
 }
 
@@ -47,8 +54,75 @@ struct Probes {
 
 impl Tracker {
     pub fn new(levels: Levels, home: Home, inputs: Arc<Inputs>) -> Self {
-        let (now, hosts, changed, budget, probes, counters) = Default::default();
-        Self { levels, home, inputs, now, hosts, changed, budget, probes, counters }
+        let (suppressions, now, hosts, changed, budget, probes, drift, counters) =
+            Default::default();
+        Self {
+            levels,
+            home,
+            suppressions,
+            inputs,
+            now,
+            hosts,
+            changed,
+            budget,
+            probes,
+            drift,
+            counters,
+        }
+    }
+
+    /// Suppressions apply to open incidents too. One with nothing left ends without an alert.
+    pub fn configure(&mut self, home: Home, suppressions: Vec<Suppression>) {
+        let Self { hosts, inputs, levels, now, .. } = self;
+        hosts.retain(|_, incident| {
+            let covers = |flow: &_, context: &_| {
+                is_suppressed(&suppressions, flow, context, inputs, now.unix)
+            };
+            incident.excuse(covers, levels)
+        });
+        (self.home, self.suppressions) = (home, suppressions);
+    }
+
+    /// Closes the open incidents, since two models' scores cannot be added up.
+    pub fn change_model(
+        &mut self,
+        levels: Levels,
+        inputs: Arc<Inputs>,
+        emit: &mut impl FnMut(Alert),
+    ) {
+        self.close_all(emit);
+        (self.levels, self.inputs, self.drift) = (levels, inputs, Drift::default());
+    }
+
+    pub fn counters(&self) -> Counters {
+        self.counters
+    }
+
+    /// The share of flows with notable scores, if it has been far too high for most of a day.
+    pub fn drift(&self) -> Option<f64> {
+        self.drift.share()
+    }
+
+    /// How many incidents have had an alert and are not over, and the worst of them.
+    pub fn open_incidents(&self, most: usize) -> (usize, Vec<IncidentReport>) {
+        let mut open =
+            Vec::from_iter(self.hosts.iter().filter(|(_, incident)| incident.is_reported()));
+        open.sort_by(|one, other| {
+            other.1.margin(&self.levels).total_cmp(&one.1.margin(&self.levels))
+        });
+        let worst = open.iter().take(most).map(|&(&host, incident)| {
+            incident.report(host, Stage::Opened, self.now.unix, &self.levels, &self.inputs)
+        });
+        (open.len(), worst.collect())
+    }
+
+    /// What a restart must not forget, or each one would start a new day's budget.
+    pub fn spent(&self) -> Vec<Spent> {
+        self.budget.spent(self.now)
+    }
+
+    pub fn recall(&mut self, spent: &[Spent], now: u64) {
+        self.budget.recall(spent, now);
     }
 
     #[inline]
@@ -61,13 +135,17 @@ impl Tracker {
 
     #[inline]
     fn observe(&mut self, scored: &Scored) {
-        let &Scored { ref flow, score, is_early, .. } = scored;
+        let &Scored { ref flow, ref context, score, is_early } = scored;
         let is_flagged = self.levels.flags(score);
         if !is_flagged && score <= self.levels.notable {
-            return;
+            return self.drift.count(false);
         }
+        if is_suppressed(&self.suppressions, flow, context, &self.inputs, self.now.unix) {
+            return self.counters.suppressed_flows += u64::from(is_flagged && !is_early);
+        }
+        self.drift.count(true);
         self.counters.flagged_flows += u64::from(is_flagged && !is_early);
-        let Some((host, direction)) = self.home.owner(flow) else {
+        let Some((host, direction)) = self.home.owner(flow, context) else {
             if is_flagged && !is_early {
                 self.count_probe(score, flow.src);
             }
@@ -91,6 +169,9 @@ impl Tracker {
     fn tick(&mut self, tick: Tick, emit: &mut impl FnMut(Alert)) {
         self.decide(emit);
         let is_new_minute = tick.steady / 60 != self.now.steady / 60;
+        if tick.steady / HOUR != self.now.steady / HOUR {
+            self.drift.end_hour();
+        }
         self.now = tick;
         if !is_new_minute {
             return;
@@ -107,8 +188,16 @@ impl Tracker {
         self.summarise(held_back.flatten(), probes, emit);
     }
 
+    /// For a sensor that stops, so that no incident stays open in the eyes of its receiver.
+    pub fn close_all(&mut self, emit: &mut impl FnMut(Alert)) {
+        self.decide(emit);
+        for (host, incident) in std::mem::take(&mut self.hosts) {
+            self.close(host, &incident, emit);
+        }
+    }
+
     /// Says all that has not been said. An incident whose last alert told everything gets no other.
-    pub fn finish(mut self, emit: &mut impl FnMut(Alert)) -> Counters {
+    pub fn finish(&mut self, emit: &mut impl FnMut(Alert)) -> Counters {
         self.decide(emit);
         for (host, incident) in self.hosts.iter().filter(|(_, incident)| incident.has_news) {
             self.close(*host, incident, emit);
@@ -118,8 +207,9 @@ impl Tracker {
         self.counters
     }
 
-    /// The worst go first, so that the budget is spent on them.
-    fn decide(&mut self, emit: &mut impl FnMut(Alert)) {
+    /// Sends what the evidence so far calls for, which the next tick would otherwise do. The worst
+    /// go first, so that the budget is spent on them.
+    pub fn decide(&mut self, emit: &mut impl FnMut(Alert)) {
         let changed = std::mem::take(&mut self.changed).into_iter();
         let mut ranked = Vec::from_iter(
             changed.filter_map(|host| Some((self.hosts.get(&host)?.margin(&self.levels), host))),
@@ -157,7 +247,7 @@ impl Tracker {
     }
 
     fn close(&self, host: IpAddr, incident: &Incident, emit: &mut impl FnMut(Alert)) {
-        if let Standing::Reported { .. } = incident.standing {
+        if incident.is_reported() {
             emit(Alert::Incident(incident.report(
                 host,
                 Stage::Closed,
@@ -194,9 +284,8 @@ impl Tracker {
 
     /// Half at once, so that a flood of forged sources costs little for each flow.
     fn forget_lesser_half(&mut self) {
-        let rank = |incident: &Incident| match incident.standing {
-            Standing::Reported { .. } => f32::INFINITY,
-            _ => incident.evidence.0,
+        let rank = |incident: &Incident| {
+            if incident.is_reported() { f32::INFINITY } else { incident.evidence.0 }
         };
         let mut ranked =
             Vec::from_iter(self.hosts.iter().map(|(&host, incident)| (rank(incident), host)));

@@ -2,16 +2,10 @@
 
 use std::collections::VecDeque;
 
-use flowmeter::{Event, Flow, Opening, protocol, tcp_flags};
-use hostgraph::{Features, Outcome, Scored};
+use flowmeter::{Event, Flow};
+use hostgraph::{Features, HostGraph, Outcome, Scored};
 
 use crate::{Cause, Engine, Error, Model};
-
-/// A source's unanswered openings are first looked at when there are this many, then each time
-/// they double.
-const EARLY_LOOK: u32 = 16;
-/// The IP length of a typical SYN.
-const PROBE_BYTES: u64 = 52;
 
 pub struct Scorer {
     model: Model,
@@ -43,6 +37,22 @@ impl Scorer {
         }
     }
 
+    /// Carries on with another model. Call [`Self::finish`] first.
+    pub fn change_model(&mut self, model: Model, engine: Engine) {
+        let inputs = model.manifest.inputs.clone();
+        let old = std::mem::replace(self, Self::new(model, engine));
+        (self.features, self.now) = (old.features, old.now);
+        self.features.change_inputs(inputs);
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    pub fn graph_mut(&mut self) -> &mut HostGraph {
+        self.features.graph_mut()
+    }
+
     pub fn features(&self) -> &Features {
         &self.features
     }
@@ -64,12 +74,11 @@ impl Scorer {
                 }
             }
             Event::Opened(opening) => {
-                let unanswered = self.features.open(&opening);
-                let is_due =
-                    !opening.answered && unanswered >= EARLY_LOOK && unanswered.is_power_of_two();
                 // In a longer window, a guess would change the real flows' scores.
-                if is_due && self.engine.shape.window == 1 {
-                    self.add_row(lone_packet(&opening), true);
+                if let Some(guess) = self.features.open(&opening)
+                    && self.engine.shape.window == 1
+                {
+                    self.add_row(guess, true);
                 }
             }
             Event::Closed(flow) => self.add_row(flow, false),
@@ -139,24 +148,5 @@ impl Scorer {
         self.mask[self.used] = 1.0;
         self.used += 1;
         self.waiting.push_back(Outcome::Scored(Scored { flow, context, score: 0.0, is_early }));
-    }
-}
-
-fn lone_packet(opening: &Opening) -> Flow {
-    let Opening { start_ms, src, dst, protocol, dst_port, .. } = *opening;
-    let flags = if protocol == protocol::TCP { tcp_flags::SYN } else { 0 };
-    let (in_pkts, in_bytes, end_ms) = (1, PROBE_BYTES, start_ms);
-    Flow {
-        start_ms,
-        end_ms,
-        src,
-        dst,
-        protocol,
-        dst_port,
-        in_pkts,
-        in_bytes,
-        tcp_flags: flags,
-        client_tcp_flags: flags,
-        ..Flow::default()
     }
 }

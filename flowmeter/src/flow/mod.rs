@@ -14,7 +14,7 @@ pub use text::{ConnState, SharedText, ShortText, shortened};
 pub use value::{AppProtocol, Kind, Stored, Unit, Value, WrongValue};
 
 use crate::Opening;
-use crate::event::is_answered;
+use crate::event::{is_answered, is_flood};
 
 impl Flow {
     /// Whether the destination replied with more than a refusal.
@@ -31,6 +31,7 @@ impl Flow {
             protocol: self.protocol,
             dst_port: self.dst_port,
             answered: self.is_answered(),
+            is_flood: is_flood(self.protocol, self.is_answered(), self.in_pkts, self.duration_ms),
         }
     }
 }

@@ -1,16 +1,20 @@
 //! Everything that the meter counts, and its name for people.
 
-use serde::Serialize;
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
 
 /// After [`Meter::finish`](super::Meter::finish), `packets` is
 /// `metered + not_ip + malformed + duplicates`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counters {
     pub packets: u64,
     pub metered: u64,
     pub not_ip: u64,
     pub malformed: u64,
     pub duplicates: u64,
+    /// Metered by their IP length, though less of them was captured.
+    pub cut_short: u64,
     /// Metered without ports, because the first fragment did not come in time.
     pub orphan_fragments: u64,
     /// Metered at their neighbours' time, because their own was far from it.
@@ -35,6 +39,7 @@ impl Counters {
             (self.not_ip, "not IP"),
             (self.malformed, "malformed"),
             (self.duplicates, "duplicates"),
+            (self.cut_short, "cut short"),
             (self.orphan_fragments, "fragments without their first"),
             (self.wrong_timestamps, "wrong timestamps"),
             (self.evicted_flows, "flows closed early by a full table"),
@@ -44,5 +49,28 @@ impl Counters {
             (self.payload_overflows, "payloads over a limit"),
         ];
         all.into_iter().filter(|&(count, _)| count > 0)
+    }
+}
+
+impl Add for Counters {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            packets: self.packets + other.packets,
+            metered: self.metered + other.metered,
+            not_ip: self.not_ip + other.not_ip,
+            malformed: self.malformed + other.malformed,
+            duplicates: self.duplicates + other.duplicates,
+            cut_short: self.cut_short + other.cut_short,
+            orphan_fragments: self.orphan_fragments + other.orphan_fragments,
+            wrong_timestamps: self.wrong_timestamps + other.wrong_timestamps,
+            flows: self.flows + other.flows,
+            evicted_flows: self.evicted_flows + other.evicted_flows,
+            payload_gaps: self.payload_gaps + other.payload_gaps,
+            payload_overlaps: self.payload_overlaps + other.payload_overlaps,
+            payload_malformed: self.payload_malformed + other.payload_malformed,
+            payload_overflows: self.payload_overflows + other.payload_overflows,
+        }
     }
 }

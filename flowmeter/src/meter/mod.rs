@@ -8,6 +8,7 @@ mod course;
 mod duplicates;
 mod fragments;
 mod sequence;
+mod share;
 mod side;
 mod stores;
 mod table;
@@ -19,6 +20,7 @@ use self::clock::{Clock, Instant};
 pub use self::counters::Counters;
 use self::duplicates::Duplicates;
 use self::fragments::Fragments;
+pub use self::share::Share;
 use self::table::Table;
 pub use self::zeek::Transcriber;
 use crate::decode::{Packet, Part, Skip, Tunnel, decode};
@@ -48,6 +50,7 @@ impl Settings {
 /// and [`Self::finish`] at the end. Each gives `emit` the events that have come due.
 pub struct Meter {
     clock: Clock,
+    share: Share,
     duplicates: Option<Duplicates>,
     fragments: Fragments,
     table: Table,
@@ -61,9 +64,15 @@ impl Meter {
         Self::with_depth(settings.max_flows, settings.keep_duplicates, depth)
     }
 
+    /// Leaves the packets of other shares alone, and uncounted.
+    pub fn with_share(self, share: Share) -> Self {
+        Self { share, ..self }
+    }
+
     fn with_depth(max_flows: usize, keep_duplicates: bool, depth: Depth) -> Self {
         Self {
             clock: Clock::default(),
+            share: Share::ALL,
             duplicates: (!keep_duplicates).then(Duplicates::default),
             fragments: Fragments::new(depth == Depth::Transactions),
             table: Table::new(max_flows, depth),
@@ -110,6 +119,10 @@ impl Meter {
         }
     }
 
+    pub fn open_flows(&self) -> usize {
+        self.table.len()
+    }
+
     /// Takes one step after the last frame, and says whether there was one to take.
     fn wind_down(&mut self, emit: &mut impl FnMut(Event)) -> bool {
         let is_busy = self.clock.is_holding() || !self.is_empty();
@@ -143,6 +156,7 @@ impl Meter {
                 self.meter_packet(&innermost, at, emit);
             }
             Ok(packet) => self.meter_packet(packet, at, emit),
+            Err(_) if !self.share.has_the_rest() => self.counters.packets -= 1,
             Err(Skip::NotIp) => self.counters.not_ip += 1,
             Err(Skip::Malformed) => self.counters.malformed += 1,
         }
@@ -150,10 +164,14 @@ impl Meter {
 
     #[inline(always)]
     fn meter_packet(&mut self, packet: &Packet<'_>, at: Instant, emit: &mut impl FnMut(Event)) {
+        if !self.share.has(&packet.key) {
+            return self.counters.packets -= 1;
+        }
         if self.duplicates.as_mut().is_some_and(|recent| recent.is_copy(packet, at.steady_us)) {
             return self.counters.duplicates += 1;
         }
         self.counters.metered += 1;
+        self.counters.cut_short += u64::from(packet.body.len() < packet.body_length as usize);
         if packet.part == Part::Whole {
             self.table.count(packet, at, emit);
         } else {

@@ -85,6 +85,10 @@ impl Table {
         self.second
     }
 
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.slots.is_empty()
     }
@@ -134,7 +138,7 @@ impl Table {
     pub fn begin_second(&mut self, second: u64, emit: &mut impl FnMut(Event)) {
         self.second = second;
         while let Some(slot) = self.timers.pop(Wheel::Young, second) {
-            emit(Event::Opened(self.slots[slot as usize].connection.opening()));
+            emit(Event::Opened(self.slots[slot as usize].connection.opening(&self.stores)));
             self.set_timer(slot);
         }
         let mut closing = std::mem::take(&mut self.closing);
@@ -177,7 +181,7 @@ impl Table {
     fn evict(&mut self, emit: &mut impl FnMut(Event)) {
         let Some((wheel, slot)) = self.timers.pop_victim(self.second) else { return };
         if wheel == Wheel::Young {
-            emit(Event::Opened(self.slots[slot as usize].connection.opening()));
+            emit(Event::Opened(self.slots[slot as usize].connection.opening(&self.stores)));
         }
         if !self.slots[slot as usize].is_recorded {
             self.evicted += 1;

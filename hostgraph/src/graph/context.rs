@@ -1,5 +1,7 @@
 //! What the graph knows around one flow.
 
+use serde::{Deserialize, Serialize};
+
 /// Counts over the window, unless they say otherwise.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Context {
@@ -49,7 +51,7 @@ pub struct Rhythm {
 }
 
 /// The mean and spread of recent values. Old ones fade, so nothing drifts over months.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trend {
     /// Up to [`Self::SPAN`].
     pub count: u32,
@@ -68,6 +70,13 @@ impl Trend {
         self.mean += weight * error;
         // The floor keeps a perfect rhythm from fading into subnormal numbers, which are slow.
         self.variance = ((1.0 - weight) * (self.variance + weight * error * error)).max(1e-12);
+    }
+
+    /// Whether logarithms could have given this, as they have unless a file was damaged.
+    pub(super) fn is_plausible(&self) -> bool {
+        self.count <= Self::SPAN
+            && (0.0..100.0).contains(&self.mean)
+            && (0.0..1e4).contains(&self.variance)
     }
 
     #[inline]

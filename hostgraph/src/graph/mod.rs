@@ -5,6 +5,7 @@
 //! host's degree. One thread owns the graph, and there is no lock.
 
 mod context;
+mod memory;
 pub(crate) mod nodes;
 
 use std::collections::VecDeque;
@@ -14,14 +15,14 @@ use flowmeter::{Flow, Opening};
 use serde::{Deserialize, Serialize};
 
 pub use self::context::{Activity, Context, Rhythm, Trend};
+pub use self::memory::RememberedEdge;
 use self::nodes::{Id, Nodes};
 use crate::Service;
 
-const MAX_EDGES: usize = 1 << 18;
-const MAX_OPENINGS: usize = 1 << 21;
-/// Past this, a source's new peers are counted but not told apart, so that one scan cannot push
-/// everyone else out of the graph.
-const MAX_TARGETS: u32 = 1 << 15;
+const OPENINGS_PER_EDGE: usize = 8;
+/// Past an eighth of the graph, a source's new peers are counted but not told apart, so that one
+/// scan cannot push everyone else out.
+const FAIR_SHARES: usize = 8;
 /// Stands for those peers. It is in the block that RFC 6666 reserves for discarding.
 const CROWD: IpAddr = IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0, 0, 0, 0, 0));
 
@@ -35,7 +36,8 @@ pub struct Horizons {
 }
 
 pub struct HostGraph {
-    horizons: Horizons,
+    pub(crate) horizons: Horizons,
+    max_edges: usize,
     now: u32,
     edges: Nodes<(IpAddr, IpAddr, Service), Edge>,
     hosts: Nodes<IpAddr, Host>,
@@ -52,6 +54,16 @@ pub struct HostGraph {
     /// The last opening of each edge that has left the window, oldest first.
     memory: VecDeque<Stamp>,
     forgotten_early: u64,
+}
+
+/// Flows in the window, around one that has just opened.
+#[derive(Clone, Copy)]
+pub struct Load {
+    /// By its source, and those of them that went unanswered.
+    pub sent: u32,
+    pub unanswered: u32,
+    /// By its destination.
+    pub received: u32,
 }
 
 #[derive(Default)]
@@ -106,10 +118,13 @@ pub(crate) fn log_size(flow: &Flow) -> f32 {
 }
 
 impl HostGraph {
+    pub const DEFAULT_MAX_EDGES: usize = 1 << 18;
+
     pub fn new(horizons: Horizons) -> Self {
         let (edges, hosts, pairs, uses, offers, services, window, memory) = Default::default();
         Self {
             horizons,
+            max_edges: Self::DEFAULT_MAX_EDGES,
             now: 0,
             edges,
             hosts,
@@ -121,6 +136,14 @@ impl HostGraph {
             memory,
             forgotten_early: 0,
         }
+    }
+
+    pub fn set_max_edges(&mut self, max_edges: usize) {
+        self.max_edges = max_edges.max(1);
+    }
+
+    pub fn edges(&self) -> usize {
+        self.edges.len()
     }
 
     /// Openings and edges that were dropped before their time, because the graph was full.
@@ -143,25 +166,37 @@ impl HostGraph {
         }
     }
 
-    /// Gives the number of the source's flows in the window that went unanswered.
-    pub fn open(&mut self, opening: &Opening) -> u32 {
+    pub fn open(&mut self, opening: &Opening) -> Load {
         self.make_room();
         let id = self.hold_edge(opening);
-        let edge = &mut self.edges[id];
-        let ends = edge.ends;
-        if opening.answered && !std::mem::replace(&mut edge.was_answered, true) {
-            self.each_activity(ends, |activity| activity.silent_targets -= 1);
-        }
+        self.note_answer(id, opening.answered);
         let stamp = Stamp { second: self.now, edge: id, answered: opening.answered };
         self.count(stamp, 1);
         self.window.push_back(stamp);
-        self.hosts[ends.src].sent.unanswered
+        let Edge { ends, is_crowd, .. } = self.edges[id];
+        let Activity { flows: sent, unanswered, .. } = self.hosts[ends.src].sent;
+        let received = if is_crowd { 0 } else { self.hosts[ends.dst].received.flows };
+        Load { sent, unanswered, received }
+    }
+
+    #[inline]
+    fn note_answer(&mut self, id: Id, answered: bool) {
+        let edge = &mut self.edges[id];
+        let ends = edge.ends;
+        if answered && !std::mem::replace(&mut edge.was_answered, true) {
+            self.each_activity(ends, |activity| activity.silent_targets -= 1);
+        }
     }
 
     /// Adds a finished flow's size, and gives its context.
     pub fn close(&mut self, flow: &Flow) -> Context {
         let opening = flow.opening();
-        let Some(id) = self.find_edge(&opening) else { return Context::default() };
+        // Its opening may have been shed, or have come before the model did.
+        let found = self.find_edge(&opening).or_else(|| {
+            self.open(&opening);
+            self.find_edge(&opening)
+        });
+        let Some(id) = found else { return Context::default() };
         let size = log_size(flow);
         self.edges[id].rhythm.size.add(size);
         self.each_activity(self.edges[id].ends, |activity| activity.size.add(size));
@@ -199,8 +234,10 @@ impl HostGraph {
             edge.rhythm.gap.add((1.0 + gap_ms as f32 / 1000.0).ln());
             return self.edges.hold(id);
         }
-        let is_crowd =
-            self.hosts.find(&src).is_some_and(|id| self.hosts[id].sent.targets >= MAX_TARGETS);
+        let is_crowd = self
+            .hosts
+            .find(&src)
+            .is_some_and(|id| self.hosts[id].sent.targets as usize >= self.max_edges / FAIR_SHARES);
         let key = (src, if is_crowd { CROWD } else { opening.dst }, service);
         if is_crowd && let Some(id) = self.edges.find(&key) {
             return self.edges.hold(id);
@@ -260,7 +297,8 @@ impl HostGraph {
     }
 
     fn make_room(&mut self) {
-        while self.edges.len() >= MAX_EDGES || self.window.len() + self.memory.len() >= MAX_OPENINGS
+        while self.edges.len() >= self.max_edges
+            || self.window.len() + self.memory.len() >= OPENINGS_PER_EDGE * self.max_edges
         {
             if self.memory.is_empty() {
                 self.age_oldest()

@@ -40,6 +40,10 @@ impl<K: Hash + Eq, V> Nodes<K, V> {
             .copied()
     }
 
+    pub fn key(&self, id: Id) -> &K {
+        &self.entries[id as usize].key
+    }
+
     /// Adds a key that is not there yet, held once.
     pub fn insert(&mut self, key: K, value: V) -> Id {
         let hash = self.hasher.hash_one(&key);

@@ -12,7 +12,6 @@ use crate::corpus::{Corpus, is_attack};
 use crate::metrics::Judged;
 use crate::statistics::{Reservoir, mean_excess, quantile};
 
-const NOTABLE: f64 = 0.99;
 const TAIL: f64 = 0.98;
 const KEPT_SCORES: usize = 1 << 22;
 const SECONDS_PER_DAY: f64 = 86_400.0;
@@ -35,7 +34,7 @@ pub fn levels(
         }
     })?;
     let scores = &mut scores.items;
-    let (notable, tail) = (quantile(scores, NOTABLE), quantile(scores, TAIL));
+    let (notable, tail) = (quantile(scores, 1.0 - Levels::NOTABLE_SHARE), quantile(scores, TAIL));
     // Views give surprise already. A network's raw error has a scale of its own.
     let is_surprise = !model.manifest.inputs.views.is_empty();
     let scale =

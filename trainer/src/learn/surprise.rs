@@ -6,8 +6,8 @@ use crate::statistics::{mean_excess, quantile};
 use crate::tensor::{Array, Tensor};
 
 /// The shares at which the curve may bend. Where the data ends it goes on straight, which is an
-/// exponential tail.
-const SHARES: [f32; 8] = [1.0, 0.5, 0.25, 0.1, 0.05, 0.02, 0.005, 0.001];
+/// exponential tail. A bend further out would follow the one odd host that most baselines have.
+const SHARES: [f32; 6] = [1.0, 0.5, 0.25, 0.1, 0.05, 0.02];
 /// A share with fewer flows than this is past the end of the data.
 const LEAST_SUPPORT: f32 = 15.0;
 

@@ -10,7 +10,7 @@ use crate::sample::Example;
 use crate::tensor::{Array, Reduction, Tensor, Unary};
 
 const PROTOTYPES: usize = 256;
-const CANDIDATES: usize = 20_000;
+const CANDIDATES: usize = 60_000;
 /// A feature that hardly varied must not be blown up.
 const LEAST_DEVIATION: f32 = 0.5;
 /// Added to a squared distance, which keeps its root from magnifying rounding errors.

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use super::{Connection, Counts};
-use crate::event::is_answered;
+use crate::event::{is_answered, is_flood};
 use crate::meter::stores::Stores;
 use crate::{AppProtocol, Flow, Opening};
 
@@ -14,7 +14,11 @@ impl Connection {
     }
 
     #[inline]
-    pub fn opening(&self) -> Opening {
+    pub fn opening(&self, stores: &Stores) -> Opening {
+        let packets = match self.counts {
+            Counts::OnePacket(_) => 1,
+            Counts::Stored(index) => stores.tallies[index as usize].sides[0].packets.into(),
+        };
         Opening {
             start_ms: self.start.steady_ms(),
             src: self.key.address(0),
@@ -22,6 +26,7 @@ impl Connection {
             protocol: self.key.protocol,
             dst_port: self.key.ports[1],
             answered: self.is_answered(),
+            is_flood: is_flood(self.key.protocol, self.is_answered(), packets, self.duration_ms),
         }
     }
 
