@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use flowmeter_fuzz::{Service, converse};
+use tapwatch_fuzz::{Service, converse};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| converse(
     &[Service::Udp(53), Service::Tcp(53), Service::Udp(5353), Service::Udp(137)],

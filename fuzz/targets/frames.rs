@@ -3,7 +3,7 @@
 #![no_main]
 
 use flowmeter::{Frame, LinkType};
-use flowmeter_fuzz::{meter, steps};
+use tapwatch_fuzz::{meter, steps};
 
 const LINKS: [LinkType; 8] = [
     LinkType::Ethernet,

@@ -2,6 +2,6 @@
 
 #![no_main]
 
-use flowmeter_fuzz::{Service, converse};
+use tapwatch_fuzz::{Service, converse};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| converse(&[Service::Udp(443)], input));

@@ -2,6 +2,6 @@
 
 #![no_main]
 
-use flowmeter_fuzz::{Service, converse};
+use tapwatch_fuzz::{Service, converse};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| converse(&[Service::Tcp(443), Service::Tcp(25)], input));

@@ -1,12 +1,10 @@
 //! Zeek logs, Argus files and CSV, through parsing, joining and sorting. An input is a list of
 //! edits to one of the tests' samples, so the fuzzer gets past the header without a corpus.
-//!
-//! In `flow-formats/`: `cargo +nightly fuzz run --sanitizer none text_files -- -len_control=0`
 
 #![no_main]
 
 #[expect(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/files/samples.rs"]
+#[path = "../../flow-formats/tests/files/samples.rs"]
 mod samples;
 
 use std::path::PathBuf;
