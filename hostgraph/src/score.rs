@@ -36,7 +36,7 @@ pub struct Levels {
 
 impl Levels {
     /// The share of held-out flows that score above `notable`.
-    pub const NOTABLE_SHARE: f64 = 0.01;
+    pub const NOTABLE_SHARE: f64 = 0.05;
     /// Leaves scores as they are.
     pub const NEUTRAL: Self = Self { threshold: 0.0, notable: 0.0, scale: 1.0 };
 

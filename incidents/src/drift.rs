@@ -11,7 +11,7 @@ const MIN_HOURS: usize = 12;
 /// A quiet hour is counted together with the next.
 const MIN_FLOWS: u64 = 100;
 /// How many times the calibrated share is drift. Nights and days differ by less.
-const FACTOR: f64 = 5.0;
+const FACTOR: f64 = 4.0;
 
 #[derive(Default)]
 pub(crate) struct Drift {

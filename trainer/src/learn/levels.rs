@@ -13,6 +13,8 @@ use crate::metrics::Judged;
 use crate::statistics::{Reservoir, mean_excess, quantile};
 
 const TAIL: f64 = 0.98;
+/// However many alerts are allowed, no more than one benign flow in a hundred is flagged.
+const LOWEST_THRESHOLD: f64 = 0.99;
 const KEPT_SCORES: usize = 1 << 22;
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
@@ -46,7 +48,7 @@ pub fn levels(
     let threshold = threshold.context(
         "the last quarter of the flows are all unanswered probes from outside; check --home",
     )?;
-    Ok(Levels { threshold: threshold.max(notable), notable, scale })
+    Ok(Levels { threshold: threshold.max(quantile(scores, LOWEST_THRESHOLD)), notable, scale })
 }
 
 /// The scores of a labelled corpus.
