@@ -1,6 +1,10 @@
 //! `tapwatch flows` as a program: its exit, its messages and its files.
 
+use std::time::Duration;
+
 use end_to_end::Site;
+use flow_formats::record::{Caps, Recorder};
+use flowmeter::{Flow, Tick};
 use traffic::PcapWriter;
 
 fn site() -> Site {
@@ -85,4 +89,52 @@ fn a_closed_pipe_ends_the_program_quietly() {
             .succeeds();
         assert_eq!((run.stdout.len(), run.stderr.as_str()), (4, ""));
     }
+}
+
+#[test]
+fn an_incidents_flows_come_from_the_record_with_their_scores() {
+    let (site, nine_o_clock) = (Site::default(), 1_704_099_600);
+    let caps = Caps { max_bytes: u64::MAX, max_age: Duration::MAX };
+    let mut recorder = Recorder::open(&site.path("record"), caps).unwrap();
+    for minute in 0..4 {
+        let unix = nine_o_clock + 60 * minute;
+        recorder.tick(Tick { steady: unix, unix }).unwrap();
+        for host in [7, 8] {
+            let (start_ms, src) = (unix * 1000, [10, 0, 0, host].into());
+            let flow = Flow { start_ms, end_ms: start_ms + 30_000, src, ..Flow::default() };
+            recorder.write(&flow, (minute > 1).then_some(minute as f32 + 0.1)).unwrap();
+        }
+    }
+    recorder.finish().unwrap();
+    let scores = |options: &str| {
+        let script = format!("TZ=CET-1 tapwatch flows record {options} | sed 's/.*,//'");
+        site.shell(&script).succeeds().stdout.replace('\n', ";")
+    };
+    let interval = "--since 2024-01-01T09:01:20Z --until '2024-01-01 10:02'";
+    assert_eq!(scores(&format!("--host 10.0.0.7 {interval}")), "SCORE;;2.1;");
+    assert_eq!(scores("--host 10.0.0.8/31 --until 2h"), "SCORE;;;2.1;3.1;");
+    assert_eq!(scores("--since 2h"), "SCORE;");
+}
+
+#[test]
+fn a_selection_that_cannot_be_made_is_refused() {
+    let site = Site::default();
+    site.write("bare.csv", "IN_BYTES,IN_PKTS,L4_DST_PORT\n1,1,80\n");
+    site.run("tapwatch flows bare.csv --host 10.0.0.7").is_refused("lack IPV4_SRC_ADDR");
+    site.run("tapwatch flows bare.csv --since 2h").is_refused("lack FLOW_START");
+    site.run("tapwatch flows bare.csv --since 1h --until 2h").is_refused("--since is after");
+}
+
+#[test]
+fn the_join_tolerance_can_be_widened() {
+    let site = Site::default();
+    let names =
+        "FLOW_START_MILLISECONDS,IPV4_SRC_ADDR,L4_SRC_PORT,IPV4_DST_ADDR,L4_DST_PORT,PROTOCOL";
+    site.write("a.csv", format!("{names}\n1704099600000,10.0.0.1,40000,192.0.2.3,80,6\n"));
+    let names =
+        "ts,uid,id.orig_h,id.orig_p,id.resp_h,id.resp_p,trans_depth,method,host,request_body_len";
+    let row = "1704099605.0,C1,10.0.0.1,40000,192.0.2.3,80,1,GET,example.org,0";
+    site.write("http.log", format!("{names}\n{row}\n"));
+    site.run("tapwatch flows a.csv http.log").succeeds().says("(0 enriched");
+    site.run("tapwatch flows a.csv http.log --join-tolerance 5.5").succeeds().says("(1 enriched");
 }

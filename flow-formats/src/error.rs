@@ -76,6 +76,10 @@ pub enum Cause {
     NewerSchema(String),
     #[error("is also an input, which writing would destroy")]
     OutputIsInput,
+    #[error("is being recorded to by another tapwatch")]
+    RecordInUse,
+    #[error("is on a disk with under {0} bytes free, which the record leaves to others")]
+    DiskFull(u64),
 }
 
 /// An error that does not know its file yet.
@@ -97,6 +101,10 @@ impl Cause {
     /// Whether the file is no input at all, rather than a bad one. A folder may hold such files.
     pub(crate) fn is_of_other_file(&self) -> bool {
         matches!(self, Self::Empty | Self::UnknownFormat | Self::NotJsonLines | Self::OtherZeekLog)
+    }
+
+    pub(crate) fn is_not_found(&self) -> bool {
+        matches!(self, Self::Io(error) if error.kind() == io::ErrorKind::NotFound)
     }
 
     pub(crate) fn damaged(reason: impl fmt::Display) -> Self {

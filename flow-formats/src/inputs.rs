@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use flowmeter::{Column, Columns, Flow, Origin, Schema};
 use walkdir::WalkDir;
 
-use crate::Report;
 use crate::error::{Cause, Error};
 use crate::read::{CaptureReader, FlowReader, Log};
+use crate::record::FileName;
 use crate::sniff::{Input, STANDARD_INPUT};
+use crate::{Report, Selection};
 
 pub(crate) type FlowFile = File<Box<dyn FlowReader>>;
 
@@ -57,7 +58,10 @@ impl FlowFile {
         warnings: &mut Vec<String>,
         mut visit: impl FnMut(Flow, &dyn FlowReader) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (mut reader, path) = (self.take_reader(Input::into_flows)?, &self.about.path);
+        let (mut reader, path) = match self.take_reader(Input::into_flows) {
+            Err(error) if has_expired(&error) => return Ok(()),
+            reader => (reader?, &self.about.path),
+        };
         loop {
             let mut flow = Flow::default();
             match reader.read_flow(&mut flow).map_err(|fault| fault.in_file(path))? {
@@ -71,11 +75,15 @@ impl FlowFile {
 }
 
 impl Inputs {
-    pub fn open(paths: &[PathBuf], warnings: &mut Vec<String>) -> Result<Self, Error> {
+    pub fn open(
+        paths: &[PathBuf],
+        selection: &Selection,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, Error> {
         let mut inputs = Self::default();
         for path in paths {
             if path.is_dir() {
-                inputs.add_folder(path, warnings)?
+                inputs.add_folder(path, selection, warnings)?
             } else {
                 inputs.add_file(path)?
             }
@@ -140,19 +148,30 @@ impl Inputs {
         Ok(())
     }
 
-    fn add_folder(&mut self, folder: &Path, warnings: &mut Vec<String>) -> Result<(), Error> {
+    fn add_folder(
+        &mut self,
+        folder: &Path,
+        selection: &Selection,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), Error> {
         let inputs_before = self.all().count();
-        let is_visible = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        let is_selected = |path: &PathBuf| {
+            FileName::of(path)
+                .is_none_or(|name| selection.overlaps(name.first_start, name.last_end))
         };
-        let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name();
-        for entry in entries.into_iter().filter_entry(is_visible) {
-            let entry = entry.map_err(|error| Cause::Io(error.into()).in_file(folder))?;
-            match entry.file_type().is_file().then(|| self.add_file(entry.path())) {
-                Some(Err(error)) if error.cause.is_of_other_file() => {
+        let (mut paths, mut others): (Vec<_>, Vec<_>) =
+            files_in(folder)?.into_iter().partition(is_selected);
+        if paths.is_empty() {
+            // For its columns, so that the answer is an empty table.
+            paths.extend(others.pop());
+        }
+        for path in paths {
+            match self.add_file(&path) {
+                Err(error) if has_expired(&error) => {}
+                Err(error) if error.cause.is_of_other_file() => {
                     warnings.push(format!("skipped {error}"));
                 }
-                outcome => outcome.unwrap_or(Ok(()))?,
+                outcome => outcome?,
             }
         }
         match self.all().count() == inputs_before {
@@ -160,4 +179,27 @@ impl Inputs {
             false => Ok(()),
         }
     }
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let is_gone =
+        |path: &Path| path.symlink_metadata().is_err_and(|error| Cause::Io(error).is_not_found());
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    let mut files = Vec::new();
+    for entry in entries.into_iter().filter_entry(is_visible) {
+        match entry {
+            Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
+            Err(error) if error.path().is_some_and(is_gone) => {}
+            Err(error) => return Err(Cause::Io(error.into()).in_file(folder)),
+        }
+    }
+    Ok(files)
+}
+
+/// A sensor deletes the oldest files of its record while others read it.
+fn has_expired(error: &Error) -> bool {
+    error.cause.is_not_found() && FileName::of(&error.file).is_some()
 }

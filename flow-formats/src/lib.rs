@@ -2,13 +2,16 @@
 //!
 //! A [`Source`] reads any mix of captures and flow files, and tells their format by content.
 //! A [`write::Format`] makes a writer, and an [`Output`] is where it writes.
+//! A [`record::Recorder`] keeps a live sensor's flows.
 
 mod error;
 mod inputs;
 mod join;
 mod output;
 mod read;
+pub mod record;
 mod report;
+mod selection;
 mod sniff;
 mod sort;
 mod source;
@@ -18,6 +21,7 @@ pub mod write;
 pub use error::{Cause, Error, Place};
 pub use output::Output;
 pub use report::{Joined, Report};
+pub use selection::{Selection, parse_network, parse_time};
 pub use source::{DEFAULT_JOIN_TOLERANCE, NOMINAL_FLOWS_PER_SECOND, Source};
 
 /// Raised when a column of our Parquet files changes its name, type or meaning.

@@ -53,15 +53,6 @@ impl fmt::Display for Report {
         }
         let Some(meter) = self.meter else { return Ok(()) };
         write!(f, " from {} packets", meter.packets)?;
-        let exceptions = [
-            (meter.not_ip, "not IP"),
-            (meter.malformed, "malformed"),
-            (meter.duplicates, "duplicates"),
-            (meter.orphan_fragments, "fragments without their first"),
-            (meter.wrong_timestamps, "wrong timestamps"),
-            (meter.evicted_flows, "flows closed early by a full table"),
-        ];
-        let mut occurred = exceptions.into_iter().filter(|&(count, _)| count > 0);
-        occurred.try_for_each(|(count, what)| write!(f, ", {count} {what}"))
+        meter.exceptions().try_for_each(|(count, what)| write!(f, ", {count} {what}"))
     }
 }

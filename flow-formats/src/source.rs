@@ -9,12 +9,12 @@ use std::time::Duration;
 use flowmeter::{Column, Columns, Event, Flow, Frame, Meter, Origin, Settings, Timeline, Value};
 use itertools::Itertools;
 
-use crate::Report;
 use crate::error::Error;
 use crate::inputs::Inputs;
 use crate::join::{self, Enricher, Logs};
 use crate::sniff::Input;
 use crate::sort::Sorter;
+use crate::{Report, Selection};
 
 /// Rows with no time are taken in file order, at this rate.
 pub const NOMINAL_FLOWS_PER_SECOND: u64 = 10;
@@ -31,12 +31,18 @@ pub struct Source {
 impl Source {
     /// Reads the header of each input: a file, a folder, or `-` for standard input.
     pub fn open(inputs: &[PathBuf]) -> Result<Self, Error> {
+        Self::open_for(inputs, &Selection::default())
+    }
+
+    /// Leaves out the files of a sensor's record that cannot hold a selected flow. The others are
+    /// read whole, so ask [`Selection::includes`] about each flow.
+    pub fn open_for(inputs: &[PathBuf], selection: &Selection) -> Result<Self, Error> {
         let mut report = Report::default();
-        let inputs = Inputs::open(inputs, &mut report.warnings)?;
+        let inputs = Inputs::open(inputs, selection, &mut report.warnings)?;
         let each = inputs.sources().map(|about| about.columns);
         let any = each.clone().fold(Columns::NONE, Columns::union);
         let columns = (each.reduce(Columns::intersection).unwrap_or_default())
-            .union(any.intersection(Columns::LABELS))
+            .union(any.intersection(Columns::VERDICTS))
             .union(join::columns(&inputs.logs));
         let partial = any.without(columns);
         if !partial.is_empty() {
@@ -52,8 +58,8 @@ impl Source {
         Self { join_tolerance, ..self }
     }
 
-    /// The columns that every input fills, those that Zeek's protocol logs add, and labels if any
-    /// input has them.
+    /// The columns that every input fills, those that Zeek's protocol logs add, and labels and scores
+    /// if any input has them.
     pub fn columns(&self) -> Columns {
         self.columns
     }

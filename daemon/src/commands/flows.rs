@@ -1,20 +1,35 @@
 //! `tapwatch flows`
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use flow_formats::write::{Format, ZeekWriter};
-use flow_formats::{Output, Report, Source};
+use flow_formats::{
+    DEFAULT_JOIN_TOLERANCE, Output, Report, Selection, Source, parse_network, record,
+};
 use flowmeter::{Columns, Origin, Schema, Settings};
+use ipnet::IpNet;
+use jiff::{Timestamp, Zoned};
 
 use super::{one_of, summarise};
 
-/// Convert captures or flow files to flows.
+/// Convert captures or flow files to flows, or pull flows from the sensor's record.
 #[derive(clap::Args)]
 pub struct Options {
     /// Files, folders, or - for standard input; gzipped or not.
-    #[arg(required = true, value_name = "INPUT")]
+    #[arg(value_name = "INPUT", default_value = record::DEFAULT_FOLDER)]
     inputs: Vec<PathBuf>,
+    /// Only flows from or to this address or network. Repeat it for several.
+    #[arg(long = "host", value_name = "ADDRESS|NETWORK", value_parser = parse_network)]
+    hosts: Vec<IpNet>,
+    /// Only flows that lasted to this time: 2024-01-01T09:00:00Z, "2024-01-01 10:00", or 2h for
+    /// two hours ago.
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    since: Option<Timestamp>,
+    /// Only flows that had begun by this time.
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    until: Option<Timestamp>,
     /// The columns to write, as far as the input has them.
     #[arg(long, default_value = Schema::FULL.name(), value_parser = one_of(Schema::ALL, Schema::name))]
     schema: Schema,
@@ -28,6 +43,9 @@ pub struct Options {
     /// With this many flows open at once, each new one closes another early.
     #[arg(long, value_name = "N", default_value_t = Settings::OFFLINE.max_flows)]
     max_flows: usize,
+    /// How far a flow's start may be from that of the Zeek connection that enriches it.
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value_t = DEFAULT_JOIN_TOLERANCE.as_secs_f64())]
+    join_tolerance: f64,
     /// [default: standard output]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
@@ -56,25 +74,58 @@ impl Target {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let source = Source::open(&options.inputs)?;
+    let Options { since, until, .. } = options;
+    ensure!(
+        since.zip(until).is_none_or(|(since, until)| since <= until),
+        "--since is after --until"
+    );
+    let selection = Selection { hosts: options.hosts.clone(), since, until };
+    let source = Source::open_for(&options.inputs, &selection)?
+        .with_join_tolerance(Duration::from_secs_f64(options.join_tolerance));
     let of_path = || options.output.as_deref().and_then(Format::of_path).unwrap_or(Format::Csv);
-    let report = match options.format.unwrap_or_else(|| Target::File(of_path())) {
-        Target::File(format) => write_file(source, format, &options)?,
-        Target::ZeekLogs => write_zeek_logs(source, &options)?,
-    };
-    summarise(&report);
-    Ok(())
+    match options.format.unwrap_or_else(|| Target::File(of_path())) {
+        Target::File(format) => write_file(source, format, &selection, &options),
+        Target::ZeekLogs => {
+            ensure!(selection.is_everything(), "--format zeek takes no --host, --since or --until");
+            write_zeek_logs(source, &options).map(|report| summarise(&report))
+        }
+    }
 }
 
-fn write_file(source: Source, format: Format, options: &Options) -> Result<Report> {
+fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
+    flow_formats::parse_time(text, &Zoned::now())
+}
+
+fn parse_seconds(text: &str) -> Result<f64> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?.as_secs_f64())
+}
+
+fn write_file(
+    source: Source,
+    format: Format,
+    selection: &Selection,
+    options: &Options,
+) -> Result<()> {
     let Options { schema, keep_duplicates, max_flows, .. } = *options;
-    let columns = source.columns().intersection(schema.columns().union(Columns::LABELS));
+    let lacking = selection.lacks(source.columns());
+    ensure!(lacking.is_empty(), "cannot select these flows, since they lack {lacking}");
+    let columns = source.columns().intersection(schema.columns().union(Columns::VERDICTS));
     let output = Output::create(options.output.as_deref(), source.paths())?;
     let mut writer = format.writer(output, columns, source.origin())?;
-    let settings = Settings { max_flows, keep_duplicates, schema };
-    let report = source.read_flows(settings, |flow| anyhow::Ok(writer.write(&flow)?))?;
+    let (settings, mut selected) = (Settings { max_flows, keep_duplicates, schema }, 0_u64);
+    let report = source.read_flows(settings, |flow| {
+        if selection.includes(&flow) {
+            selected += 1;
+            writer.write(&flow)?;
+        }
+        anyhow::Ok(())
+    })?;
     writer.finish()?;
-    Ok(report)
+    summarise(&report);
+    if !selection.is_everything() {
+        program::say(format_args!("{selected} flows selected"));
+    }
+    Ok(())
 }
 
 fn write_zeek_logs(mut source: Source, options: &Options) -> Result<Report> {

@@ -51,6 +51,7 @@ impl Cells {
         text: &[u8],
     ) -> Result<(), Cause> {
         let plain = match (flow.get(column), text) {
+            _ if column == Column::Score => None,
             (Value::Integer(_) | Value::Real(_), b"0") | (Value::Text(_), b"") => return Ok(()),
             (Value::Integer(_) | Value::Real(_), _) => plain_integer(text).map(Value::Integer),
             (Value::Address(_), _) => plain_address(text).map(Value::Address),
@@ -66,6 +67,7 @@ impl Cells {
     pub fn store_blank(&mut self, column: Column) -> Result<(), Cause> {
         match column.unit() {
             Unit::Time | Unit::Address => return Err(Cause::Blank(column)),
+            Unit::Score => {}
             unit if unit.is_amount() => self.count(REPAIRED),
             _ if column.kind() != Kind::Text => self.count(BLANK_CODES),
             _ => {}

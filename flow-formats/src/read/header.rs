@@ -91,5 +91,9 @@ impl Layout for Header {
 }
 
 fn column_named(name: &str) -> Option<Column> {
-    Column::ALL.iter().copied().find(|column| is_same_name(column.name(), name.trim()))
+    let find = |is_same: fn(&str, &str) -> bool| {
+        Column::ALL.iter().copied().find(|column| is_same(column.name(), name.trim()))
+    };
+    // The exact name is much quicker to find, which tells in a folder of many small files.
+    find(str::eq).or_else(|| find(is_same_name))
 }

@@ -33,7 +33,9 @@ impl Spilled for Flow {
             ALL,
             #[inline(always)]
             |column, value| match value {
-                Value::Integer(0) | Value::Real(0.0) | Value::Text("") => {}
+                Value::Integer(0) | Value::Text("") => {}
+                Value::Real(0.0) if column != Column::Score => {}
+                Value::Real(number) if number.is_nan() => {}
                 Value::Integer(number) => match u32::try_from(number) {
                     Ok(small) => put(bytes, column, SMALL, small.to_le_bytes()),
                     Err(_) => put(bytes, column, LARGE, number.to_le_bytes()),

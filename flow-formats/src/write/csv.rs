@@ -5,7 +5,7 @@ use std::io;
 use flowmeter::{Column, Columns, Flow, Value};
 
 use super::FlowWriter;
-use super::text::TextBuffer;
+use super::text::{Spell, TextBuffer};
 use crate::{Output, spreadsheet};
 
 /// Writes any table, one value at a time.
@@ -21,13 +21,18 @@ impl CsvWriter {
     #[inline(always)]
     pub fn value(&mut self, value: Value<'_>) {
         match value {
-            Value::Integer(number) => self.0.integer(number),
-            Value::Real(number) => self.0.real(number),
-            Value::Address(address) => self.0.address(address),
-            Value::App(app) => self.0.app(app),
+            Value::Integer(number) => self.0.bytes.integer(number),
+            Value::Real(number) => self.0.bytes.real(number),
+            Value::Address(address) => self.0.bytes.address(address),
+            Value::App(app) => self.0.bytes.app(app),
             Value::Text("") => {}
             Value::Text(text) => self.text(text),
         }
+        self.0.bytes.push(b',');
+    }
+
+    pub fn score(&mut self, score: f64) {
+        self.0.bytes.score(score, "");
         self.0.bytes.push(b',');
     }
 
@@ -70,7 +75,10 @@ impl FlowWriter for FlowCsvWriter {
         flow.for_each(
             self.columns,
             #[inline(always)]
-            |_, value| self.table.value(value),
+            |column, value| match column {
+                Column::Score => self.table.score(value.number()),
+                _ => self.table.value(value),
+            },
         );
         self.table.end_row()
     }

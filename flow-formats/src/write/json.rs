@@ -5,7 +5,7 @@ use std::io;
 use flowmeter::{Column, Columns, Flow, Value};
 
 use super::FlowWriter;
-use super::text::TextBuffer;
+use super::text::{Spell, TextBuffer};
 use crate::Output;
 
 pub(super) struct JsonWriter {
@@ -23,10 +23,11 @@ impl JsonWriter {
         self.quoted(|buffer| buffer.bytes.extend_from_slice(column.name().as_bytes()));
         self.buffer.bytes.push(b':');
         match value {
-            Value::Integer(number) => self.buffer.integer(number),
-            Value::Real(number) => self.buffer.real(number),
-            Value::Address(address) => self.quoted(|buffer| buffer.address(address)),
-            Value::App(app) => self.quoted(|buffer| buffer.app(app)),
+            Value::Integer(number) => self.buffer.bytes.integer(number),
+            Value::Real(score) if column == Column::Score => self.buffer.bytes.score(score, "null"),
+            Value::Real(number) => self.buffer.bytes.real(number),
+            Value::Address(address) => self.quoted(|buffer| buffer.bytes.address(address)),
+            Value::App(app) => self.quoted(|buffer| buffer.bytes.app(app)),
             Value::Text(text) => {
                 serde_json::to_writer(&mut self.buffer.bytes, text)
                     .expect("a vector takes any text");

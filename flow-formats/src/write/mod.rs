@@ -2,7 +2,7 @@
 
 mod csv;
 mod json;
-mod parquet;
+pub(crate) mod parquet;
 mod text;
 mod zeek;
 

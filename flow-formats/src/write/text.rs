@@ -19,53 +19,6 @@ impl TextBuffer {
         Self { bytes: Vec::with_capacity(2 * FLUSH_BYTES), output }
     }
 
-    #[inline]
-    pub fn integer(&mut self, number: u64) {
-        match number {
-            0..10 => self.bytes.push(b'0' + number as u8),
-            _ => self.long_integer(number),
-        }
-    }
-
-    fn long_integer(&mut self, number: u64) {
-        self.bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-    }
-
-    #[inline]
-    pub fn real(&mut self, number: f64) {
-        let (whole, thousandths) = (number as i64, (number * 1000.0 + 0.5) as u16);
-        if whole >= 0 && whole as f64 == number {
-            self.integer(whole as u64);
-        } else if f64::from(thousandths) / 1000.0 == number {
-            // An entropy.
-            let [tenths, hundredths, last] =
-                [100, 10, 1].map(|unit| b'0' + (thousandths / unit % 10) as u8);
-            self.integer(whole as u64);
-            self.bytes.extend_from_slice(&[b'.', tenths, hundredths, last]);
-        } else {
-            self.bytes.extend_from_slice(zmij::Buffer::new().format(number).as_bytes());
-        }
-    }
-
-    pub fn address(&mut self, address: IpAddr) {
-        let IpAddr::V4(address) = address else {
-            return self.bytes.extend_from_slice(address.to_string().as_bytes());
-        };
-        for octet in address.octets() {
-            self.integer(octet.into());
-            self.bytes.push(b'.');
-        }
-        self.bytes.pop();
-    }
-
-    pub fn app(&mut self, app: AppProtocol) {
-        self.integer(app.master.into());
-        if app.service != 0 {
-            self.bytes.push(b'.');
-            self.integer(app.service.into());
-        }
-    }
-
     /// Ends a line whose last value was followed by a comma.
     #[inline]
     pub fn end_line(&mut self, ending: &[u8]) -> io::Result<()> {
@@ -87,4 +40,68 @@ impl TextBuffer {
         self.output.write_all(&self.bytes)?;
         self.output.commit()
     }
+}
+
+pub(super) trait Spell {
+    fn integer(&mut self, number: u64);
+    fn real(&mut self, number: f64);
+    fn address(&mut self, address: IpAddr);
+    fn app(&mut self, app: AppProtocol);
+    fn score(&mut self, score: f64, absent: &str);
+}
+
+impl Spell for Vec<u8> {
+    #[inline]
+    fn integer(&mut self, number: u64) {
+        match number {
+            0..10 => self.push(b'0' + number as u8),
+            _ => push_long_integer(self, number),
+        }
+    }
+
+    #[inline]
+    fn real(&mut self, number: f64) {
+        let (whole, thousandths) = (number as i64, (number * 1000.0 + 0.5) as u16);
+        if whole >= 0 && whole as f64 == number {
+            self.integer(whole as u64);
+        } else if f64::from(thousandths) / 1000.0 == number {
+            // An entropy.
+            let [tenths, hundredths, last] =
+                [100, 10, 1].map(|unit| b'0' + (thousandths / unit % 10) as u8);
+            self.integer(whole as u64);
+            self.extend_from_slice(&[b'.', tenths, hundredths, last]);
+        } else {
+            self.extend_from_slice(zmij::Buffer::new().format(number).as_bytes());
+        }
+    }
+
+    fn address(&mut self, address: IpAddr) {
+        let IpAddr::V4(address) = address else {
+            return self.extend_from_slice(address.to_string().as_bytes());
+        };
+        for octet in address.octets() {
+            self.integer(octet.into());
+            self.push(b'.');
+        }
+        self.pop();
+    }
+
+    fn app(&mut self, app: AppProtocol) {
+        self.integer(app.master.into());
+        if app.service != 0 {
+            self.push(b'.');
+            self.integer(app.service.into());
+        }
+    }
+
+    /// With the digits of an `f32`, not those of the `f64` that it widens to.
+    fn score(&mut self, score: f64, absent: &str) {
+        let mut digits = zmij::Buffer::new();
+        let text = if score.is_finite() { digits.format(score as f32) } else { absent };
+        self.extend_from_slice(text.as_bytes());
+    }
+}
+
+fn push_long_integer(bytes: &mut Vec<u8>, number: u64) {
+    bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }

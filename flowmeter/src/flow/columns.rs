@@ -162,6 +162,8 @@ declare_columns! {
     IssuerHash("CERT_ISSUER_HASH", RICH, Category) issuer_hash: SharedText;
     /// The same for its subject name.
     SubjectHash("CERT_SUBJECT_HASH", RICH, Category) subject_hash: SharedText;
+    /// The model's score, in the sensor's record. Empty if no model scored the flow.
+    Score("SCORE", None, Score) score: Option<f32>;
     /// 1 for an attack and 0 for benign traffic, in a labelled file.
     Label("Label", None, Label) label: u8;
     /// The kind of attack, or `Benign`, in a labelled file.

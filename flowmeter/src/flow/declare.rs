@@ -63,7 +63,8 @@ macro_rules! declare_columns {
                 match self { $(Self::$variant => $doc.trim_ascii(),)* }
             }
 
-            /// The smallest schema that has this column. Labels belong to none.
+            /// The smallest schema that has this column. Labels and the score belong to none,
+            /// which keeps them out of every model.
             pub const fn schema(self) -> Option<Schema> {
                 match self { $(Self::$variant => $schema,)* }
             }

@@ -52,6 +52,8 @@ const _: () = assert!(Column::ALL.len() <= u128::BITS as usize);
 impl Columns {
     pub const NONE: Self = Self(0);
     pub const LABELS: Self = Self::of(&[Column::Label, Column::Attack]);
+    /// What is said of a flow, rather than measured.
+    pub const VERDICTS: Self = Self::LABELS.with(Column::Score);
     pub const FIVE_TUPLE: Self =
         Self::of(&[Column::Src, Column::SrcPort, Column::Dst, Column::DstPort, Column::Protocol]);
 

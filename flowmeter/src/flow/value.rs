@@ -46,6 +46,8 @@ pub enum Unit {
     Category,
     /// Text for people and for joins, which no model takes.
     Name,
+    /// A model's verdict, which no model may see. A flow without one gives NaN.
+    Score,
     /// Ground truth, which no model may see.
     Label,
 }
@@ -55,7 +57,13 @@ impl Unit {
     pub const fn is_amount(self) -> bool {
         !matches!(
             self,
-            Self::Time | Self::Address | Self::Code | Self::Category | Self::Name | Self::Label
+            Self::Time
+                | Self::Address
+                | Self::Code
+                | Self::Category
+                | Self::Name
+                | Self::Score
+                | Self::Label
         )
     }
 
@@ -208,6 +216,24 @@ impl Cell for f64 {
         let is_possible = (0.0..f64::INFINITY).contains(&value.number());
         *self = if is_possible { value.number() } else { 0.0 };
         Ok(if is_possible { Stored::AsGiven } else { Stored::Repaired })
+    }
+}
+
+impl Cell for Option<f32> {
+    const KIND: Kind = Kind::Real;
+    const ZERO: Self = None;
+
+    #[inline]
+    fn value(&self) -> Value<'_> {
+        Value::Real(self.map_or(f64::NAN, f64::from))
+    }
+
+    fn store(&mut self, value: Value<'_>, _: Unit) -> Result<Stored, WrongValue> {
+        let (Value::Integer(_) | Value::Real(_)) = value else {
+            return Err(WrongValue::NotANumber);
+        };
+        *self = Some(value.number() as f32).filter(|number| number.is_finite());
+        Ok(Stored::AsGiven)
     }
 }
 

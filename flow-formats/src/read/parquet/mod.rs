@@ -201,9 +201,10 @@ impl Batch<'_> {
     ) -> Result<(), Fault> {
         let column = self.column;
         // Most cells hold zero, as a blank flow does.
-        let is_number = matches!(column.kind(), Kind::Integer | Kind::Real);
+        let is_zero_already =
+            matches!(column.kind(), Kind::Integer | Kind::Real) && column != Column::Score;
         self.fill(reader, |cells, flow, number| match convert(number) {
-            Value::Integer(0) | Value::Real(0.0) if is_number => Ok(()),
+            Value::Integer(0) | Value::Real(0.0) if is_zero_already => Ok(()),
             value => cells.store(flow, column, value),
         })
     }
