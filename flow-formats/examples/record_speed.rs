@@ -1,8 +1,11 @@
 //! Records the flows of INPUT, over and over, to the new folder RECORD, and reads them back.
+//! Prints CPU time, user and system.
+
+mod cpu;
 
 use std::error::Error;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use flow_formats::Source;
 use flow_formats::record::{Caps, Recorder};
@@ -48,9 +51,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn seconds(
-    work: impl FnOnce() -> Result<(), flow_formats::Error>,
-) -> Result<f64, flow_formats::Error> {
-    let start = Instant::now();
-    work().map(|()| start.elapsed().as_secs_f64())
+fn seconds(work: impl FnOnce() -> Result<(), flow_formats::Error>) -> Result<f64, Box<dyn Error>> {
+    let start = cpu::seconds()?;
+    work()?;
+    Ok(cpu::seconds()? - start)
 }

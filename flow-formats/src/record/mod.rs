@@ -151,8 +151,15 @@ impl Recorder {
     /// Gives the file back, or removes it on failure.
     fn append_group(&mut self) -> Result<ParquetFile<NamedTempFile>, Error> {
         self.store.make_room()?;
-        let create =
-            || ParquetFile::new(self.store.folder.create_unfinished()?, self.columns, self.origin);
+        let rows = self.group.rows;
+        let create = || {
+            ParquetFile::new(
+                self.store.folder.create_unfinished()?,
+                self.columns,
+                self.origin,
+                rows,
+            )
+        };
         let file = self.open.on_disk.take().map_or_else(create, Ok);
         let file = file.and_then(|mut file| file.append(&mut self.group).map(|()| file));
         file.map_err(|error| self.store.failure(error))

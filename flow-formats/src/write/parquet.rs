@@ -17,6 +17,8 @@ use super::text::Spell;
 use crate::{ORIGIN_KEY, Output, SCHEMA_VERSION, SCHEMA_VERSION_KEY};
 
 const GROUP_ROWS: usize = 1 << 15;
+/// For fewer, setting up Zstandard and a dictionary in each column costs more than it saves.
+const FEW_ROWS: usize = 1 << 10;
 
 pub(super) struct ParquetWriter {
     file: ParquetFile<Output>,
@@ -50,7 +52,8 @@ struct Pending {
 
 impl ParquetWriter {
     pub fn new(output: Output, columns: Columns, origin: Option<Origin>) -> io::Result<Self> {
-        Ok(Self { file: ParquetFile::new(output, columns, origin)?, group: RowGroup::new(columns) })
+        let file = ParquetFile::new(output, columns, origin, GROUP_ROWS)?;
+        Ok(Self { file, group: RowGroup::new(columns) })
     }
 }
 
@@ -67,8 +70,13 @@ impl FlowWriter for ParquetWriter {
 }
 
 impl<W: Write + Send> ParquetFile<W> {
-    pub fn new(output: W, columns: Columns, origin: Option<Origin>) -> io::Result<Self> {
-        let properties = properties(columns, origin).into();
+    pub fn new(
+        output: W,
+        columns: Columns,
+        origin: Option<Origin>,
+        group_rows: usize,
+    ) -> io::Result<Self> {
+        let properties = properties(columns, origin, group_rows < FEW_ROWS).into();
         let writer = schema(columns)
             .and_then(|schema| SerializedFileWriter::new(output, schema.into(), properties));
         Ok(Self { writer: writer.map_err(into_io)?, columns })
@@ -169,11 +177,15 @@ impl Pending {
     }
 }
 
-fn properties(columns: Columns, origin: Option<Origin>) -> WriterProperties {
+fn properties(columns: Columns, origin: Option<Origin>, is_small: bool) -> WriterProperties {
     let mut metadata = vec![KeyValue::new(SCHEMA_VERSION_KEY.into(), SCHEMA_VERSION.to_string())];
     metadata.extend(origin.map(|origin| KeyValue::new(ORIGIN_KEY.into(), format!("{origin:?}"))));
     let mut properties = WriterProperties::builder()
-        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_compression(if is_small {
+            Compression::SNAPPY
+        } else {
+            Compression::ZSTD(ZstdLevel::default())
+        })
         .set_statistics_enabled(EnabledStatistics::None)
         .set_offset_index_disabled(true)
         .set_key_value_metadata(Some(metadata));
@@ -183,7 +195,7 @@ fn properties(columns: Columns, origin: Option<Origin>) -> WriterProperties {
         if matches!(column.unit(), Unit::Time | Unit::Score) {
             properties = properties.set_column_statistics_enabled(path(), EnabledStatistics::Chunk);
         }
-        if column.unit() == Unit::Time {
+        if column.unit() == Unit::Time || is_small && column.kind() == Kind::Integer {
             properties = properties
                 .set_column_dictionary_enabled(path(), false)
                 .set_column_encoding(path(), Encoding::DELTA_BINARY_PACKED);
