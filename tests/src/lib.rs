@@ -1,5 +1,7 @@
 //! Runs the built programs as a user would.
 
+pub mod rsyslog;
+
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Write;

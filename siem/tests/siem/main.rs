@@ -1,0 +1,9 @@
+mod formats;
+mod outages;
+mod queue;
+mod rsyslog;
+mod samples;
+mod settings;
+mod sizes;
+mod tls;
+mod wire;
