@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use flowmeter::protocol;
 use incidents::{Activity, Direction, IncidentReport};
 
 pub(super) struct LeadingFlow<'a> {
@@ -20,12 +21,12 @@ impl<'a> LeadingFlow<'a> {
             Direction::Outbound => (report.host, activity.peer),
             Direction::Inbound => (activity.peer, report.host),
         };
-        let service = activity.service.to_string();
-        let (protocol, port) = match service.split_once('/') {
-            Some(("ip", number)) => (number.into(), None),
-            Some((name, port)) => (name.to_uppercase(), port.parse().ok()),
-            None if service == "icmpv6" => ("IPv6-ICMP".into(), None),
-            None => (service.to_uppercase(), None),
+        let (protocol, port) = match activity.service.protocol() {
+            protocol::TCP => ("TCP".into(), Some(activity.service.port())),
+            protocol::UDP => ("UDP".into(), Some(activity.service.port())),
+            protocol::ICMP => ("ICMP".into(), None),
+            protocol::ICMPV6 => ("IPv6-ICMP".into(), None),
+            other => (other.to_string(), None),
         };
         Some(Self { source, destination, port, protocol, activity })
     }

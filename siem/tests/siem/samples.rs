@@ -1,6 +1,6 @@
 //! Messages to send, and outboxes to send them from.
 
-use incidents::{Activity, Alert, Direction, IncidentReport, Severity, Stage};
+use incidents::{Activity, Alert, Direction, IncidentReport, Reason, Severity, Stage};
 use serde_json::json;
 use siem::{Counters, Message, Notice, Outbox};
 
@@ -32,6 +32,7 @@ pub fn activity(protocol: u8, port: u16) -> Activity {
         service: serde_json::from_value(json!([protocol, port])).unwrap(),
         peer: [203, 0, 113, 9].into(),
         flows: 40,
+        reason: Reason::ManyFlows,
         reasons: vec!["40 flows in 5 min; usual: 2".into(), "a new server".into()],
         server_name: Some("example.org".into()),
         community_id: COMMUNITY_ID.into(),
