@@ -1,12 +1,15 @@
 //! `tapwatch`, the sensor and its tools.
 
-mod alert_line;
+mod capture;
 mod commands;
-mod engine;
-mod live;
+mod complaint;
+mod config;
+mod http;
+mod memory;
+mod model;
 mod pipeline;
-mod sink;
-mod syslog;
+mod service;
+mod status;
 
 use std::process::ExitCode;
 
@@ -17,9 +20,13 @@ use clap::Parser;
 #[command(version)]
 enum Command {
     Run(commands::run::Options),
+    Check(commands::check::Options),
+    Status(commands::status::Options),
     Flows(commands::flows::Options),
     Score(commands::score::Options),
     Bench(commands::bench::Options),
+    #[command(hide = true)]
+    Manuals(program::Manuals),
 }
 
 fn main() -> ExitCode {
@@ -31,8 +38,11 @@ fn main() -> ExitCode {
     }
     program::run("tapwatch", || match Command::parse() {
         Command::Run(options) => commands::run::run(&options),
+        Command::Check(options) => commands::check::run(&options),
+        Command::Status(options) => commands::status::run(options),
         Command::Flows(options) => commands::flows::run(options),
         Command::Score(options) => commands::score::run(&options),
         Command::Bench(options) => commands::bench::run(&options),
+        Command::Manuals(manuals) => Ok(manuals.write::<Command>()?),
     })
 }

@@ -49,6 +49,10 @@ impl Scorer {
         &self.model
     }
 
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
     pub fn graph_mut(&mut self) -> &mut HostGraph {
         self.features.graph_mut()
     }

@@ -1,5 +1,7 @@
 //! What `tapwatch` and `tapwatch-train` share as programs: how they report and how they exit.
 
+mod manuals;
+
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::panic::{self, UnwindSafe};
@@ -7,8 +9,16 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 use std::sync::mpsc;
 
-/// `EX_SOFTWARE` of sysexits.h.
+pub use self::manuals::Manuals;
+
+/// `EX_SOFTWARE` and `EX_CONFIG` of sysexits.h.
 const INTERNAL_FAULT: u8 = 70;
+const MISCONFIGURED: u8 = 78;
+
+/// An error that no restart will mend. Its exit code tells a service manager so.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Misconfigured(pub String);
 
 static NAME: OnceLock<&str> = OnceLock::new();
 
@@ -24,7 +34,7 @@ pub fn run(name: &'static str, main: impl FnOnce() -> anyhow::Result<()> + Unwin
         Ok(Err(error)) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Ok(Err(error)) => {
             say(format_args!("{error:#}"));
-            ExitCode::FAILURE
+            if error.is::<Misconfigured>() { MISCONFIGURED.into() } else { ExitCode::FAILURE }
         }
         Err(_) => {
             last_panic.try_iter().for_each(|panic| say(format_args!("internal fault: {panic}")));
@@ -33,10 +43,15 @@ pub fn run(name: &'static str, main: impl FnOnce() -> anyhow::Result<()> + Unwin
     }
 }
 
-/// Writes one line to standard error. Control characters, which a file's name or content may
-/// bring, cannot start another line or steer the terminal.
+/// Control characters, which a file's name or content may bring, must not start another line or
+/// steer the terminal.
+pub fn one_line(message: impl Display) -> String {
+    message.to_string().replace(char::is_control, " ")
+}
+
+/// Writes one line to standard error.
 pub fn say(message: impl Display) {
-    let line = message.to_string().replace(char::is_control, " ");
+    let line = one_line(message);
     // With standard error gone there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{}: {line}", NAME.get().unwrap_or(&"tapwatch"));
 }

@@ -21,11 +21,14 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(version)]
 enum Command {
-    Fit(fit::Options),
+    Fit(Box<fit::Options>),
+    #[command(hide = true)]
+    Manuals(program::Manuals),
 }
 
 fn main() -> ExitCode {
     program::run("tapwatch-train", || match Command::parse() {
         Command::Fit(options) => fit::run(&options),
+        Command::Manuals(manuals) => Ok(manuals.write::<Command>()?),
     })
 }

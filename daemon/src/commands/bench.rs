@@ -13,7 +13,7 @@ use incidents::{Home, Tracker};
 use model_onnx::{Engine, EngineKind, Model, Scorer};
 use nix::time::{ClockId, clock_gettime};
 
-use crate::engine::ModelOptions;
+use crate::model::{self, ModelOptions};
 
 /// The later stages run on events that are kept in memory, so that each is timed alone.
 const MAX_EVENTS: usize = 1 << 19;
@@ -31,7 +31,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let source = Source::open(&options.inputs)?;
-    let model = options.model.read(source.columns())?;
+    let model = model::read(&options.model.model, source.columns())?;
     // Written once already, so that page faults are not billed to the first stage.
     let mut events = vec![Event::Tick(Default::default()); MAX_EVENTS];
     events.clear();

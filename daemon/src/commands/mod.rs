@@ -1,12 +1,17 @@
 //! One module for each command.
 
 pub mod bench;
+pub mod check;
 pub mod flows;
+mod overrides;
 pub mod run;
 pub mod score;
+pub mod status;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use flow_formats::Report;
+
+use self::overrides::Overrides;
 
 /// Parses one of a library's enums by its own names.
 pub fn one_of<T: Copy + Send + Sync>(

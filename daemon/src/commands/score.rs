@@ -11,7 +11,7 @@ use hostgraph::{Levels, Outcome};
 use model_onnx::Scorer;
 
 use super::summarise;
-use crate::engine::ModelOptions;
+use crate::model::{self, Loaded, ModelOptions};
 
 /// Score each flow, and write one CSV row for it.
 #[derive(clap::Args)]
@@ -28,15 +28,16 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let source = Source::open(&options.inputs)?;
-    let model = options.model.read(source.columns())?;
+    let model = model::read(&options.model.model, source.columns())?;
     model.check_origin(source.origin()).unwrap_or_else(program::warn);
     let output = Output::create(
         options.output.as_deref(),
         source.paths().chain([options.model.model.as_path()]),
     )?;
     let mut table = Table::new(output, source.columns(), model.manifest.levels);
-    let engine = options.model.start(&model)?;
-    let mut scorer = Scorer::new(model, engine);
+    let loaded = Loaded::start(model, options.model.engine)?;
+    program::say(loaded.describe());
+    let mut scorer = Scorer::new(loaded.model, loaded.engine);
     let report = source.read_records_as_events(Settings::OFFLINE, |event| {
         scorer.handle(event, &mut |outcome| table.write(outcome))?;
         anyhow::Ok(table.check()?)

@@ -33,22 +33,28 @@ pub struct Counters {
 }
 
 impl Counters {
-    /// Each count of something amiss that is not zero, with the words that follow it in a summary.
+    /// Each count of something amiss, with its name and the words that follow it in a summary.
+    pub fn by_cause(&self) -> [(&'static str, u64, &'static str); 11] {
+        [
+            ("not_ip", self.not_ip, "not IP"),
+            ("malformed", self.malformed, "malformed"),
+            ("duplicates", self.duplicates, "duplicates"),
+            ("cut_short", self.cut_short, "cut short"),
+            ("orphan_fragments", self.orphan_fragments, "fragments without their first"),
+            ("wrong_timestamps", self.wrong_timestamps, "wrong timestamps"),
+            ("evicted_flows", self.evicted_flows, "flows closed early by a full table"),
+            ("payload_gaps", self.payload_gaps, "payloads with gaps"),
+            ("payload_overlaps", self.payload_overlaps, "payloads with conflicting overlaps"),
+            ("payload_malformed", self.payload_malformed, "malformed payloads"),
+            ("payload_overflows", self.payload_overflows, "payloads over a limit"),
+        ]
+    }
+
+    /// Those that are not zero.
     pub fn exceptions(&self) -> impl Iterator<Item = (u64, &'static str)> + use<> {
-        let all = [
-            (self.not_ip, "not IP"),
-            (self.malformed, "malformed"),
-            (self.duplicates, "duplicates"),
-            (self.cut_short, "cut short"),
-            (self.orphan_fragments, "fragments without their first"),
-            (self.wrong_timestamps, "wrong timestamps"),
-            (self.evicted_flows, "flows closed early by a full table"),
-            (self.payload_gaps, "payloads with gaps"),
-            (self.payload_overlaps, "payloads with conflicting overlaps"),
-            (self.payload_malformed, "malformed payloads"),
-            (self.payload_overflows, "payloads over a limit"),
-        ];
-        all.into_iter().filter(|&(count, _)| count > 0)
+        self.by_cause()
+            .into_iter()
+            .filter_map(|(_, count, words)| (count > 0).then_some((count, words)))
     }
 }
 

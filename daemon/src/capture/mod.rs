@@ -1,0 +1,129 @@
+//! Live capture. Each worker reads every interface, and meters its own share of the traffic.
+
+mod interface;
+mod merge;
+
+use std::io;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use anyhow::{Result, ensure};
+use flowmeter::{Event, Frame, Meter, Settings, Share};
+use mio::{Events, Poll};
+use program::Misconfigured;
+
+use self::interface::{BLOCK_TIMEOUT, Interface};
+use self::merge::Merged;
+use crate::config::{Config, Room};
+use crate::status::Capture;
+
+/// A packet may still be on its way this long after its timestamp.
+const DELIVERY_LAG: Duration = BLOCK_TIMEOUT.saturating_mul(3);
+/// libpcap's timeout may never fire on a quiet link, and flows must still end.
+const TICK: Duration = Duration::from_millis(200);
+/// A flood must not keep a worker from reporting, or from stopping.
+const FRAMES_PER_TURN: usize = 1 << 14;
+
+/// A queue of captured frames.
+trait Tap {
+    /// Every frame from before `certain_us` has reached the queue.
+    fn next_frame(&mut self, certain_us: u64) -> Option<Frame<'_>>;
+}
+
+/// Call [`Self::turn`] and [`Self::wait`] by turns, then [`Self::finish`].
+pub struct Worker {
+    interfaces: Merged<Interface>,
+    meter: Meter,
+    max_flows: usize,
+    poll: Poll,
+    ready: Events,
+    is_drained: bool,
+    last_report: Option<Instant>,
+}
+
+impl Worker {
+    pub fn open_all(config: &Config) -> Result<Vec<Self>> {
+        ensure!(
+            !config.interfaces.is_empty(),
+            Misconfigured(
+                "no interface to watch; set `interfaces` in the configuration, or use -i".into()
+            )
+        );
+        let count = config.workers;
+        (0..count).map(|index| Self::open(config, Share { index, count })).collect()
+    }
+
+    fn open(config: &Config, share: Share) -> Result<Self> {
+        let (poll, max_flows) = (Poll::new()?, Room::of(config).flows);
+        let open = |name: &String| Interface::open(name, config, share, poll.registry());
+        Ok(Self {
+            interfaces: Merged::new(config.interfaces.iter().map(open).collect::<Result<_>>()?),
+            meter: Meter::new(Settings { max_flows, ..Settings::OFFLINE }).with_share(share),
+            max_flows,
+            poll,
+            ready: Events::with_capacity(config.interfaces.len()),
+            is_drained: true,
+            last_report: None,
+        })
+    }
+
+    /// Meters what has come. Gives a report a few times a second.
+    pub fn turn(&mut self, emit: &mut impl FnMut(Event)) -> Option<Capture> {
+        self.is_drained = drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, emit);
+        self.last_report.is_none_or(|last| last.elapsed() >= TICK).then(|| self.report())
+    }
+
+    /// Returns once there may be more to do.
+    pub fn wait(&mut self) -> io::Result<()> {
+        let longest = if self.interfaces.is_waiting() { BLOCK_TIMEOUT / 2 } else { TICK };
+        match self.is_drained.then(|| self.poll.poll(&mut self.ready, Some(longest))) {
+            Some(Err(error)) if error.kind() != io::ErrorKind::Interrupted => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Meters what was captured before this call, and closes every flow.
+    pub fn finish(mut self, emit: &mut impl FnMut(Event)) -> Capture {
+        std::thread::sleep(DELIVERY_LAG);
+        // A flood may never let the queue run empty.
+        let deadline = Instant::now() + TICK * 10;
+        while !drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, emit)
+            && Instant::now() < deadline
+        {}
+        let report = self.report();
+        Capture { meter: self.meter.finish(emit), open_flows: 0, ..report }
+    }
+
+    fn report(&mut self) -> Capture {
+        self.last_report = Some(Instant::now());
+        Capture {
+            links: self.interfaces.taps().map(|port| port.tend(self.poll.registry())).collect(),
+            meter: self.meter.counters(),
+            open_flows: self.meter.open_flows() as u64,
+            max_flows: self.max_flows as u64,
+            shed_flows: 0,
+        }
+    }
+}
+
+/// Meters the queued frames, and says whether that was all of them. The clock is believed only
+/// then: after a stall, it would end flows whose next packets are still in the queue.
+fn drain(
+    tap: &mut impl Tap,
+    now: SystemTime,
+    meter: &mut Meter,
+    emit: &mut impl FnMut(Event),
+) -> bool {
+    let since_1970 = now.duration_since(UNIX_EPOCH).unwrap_or_default();
+    let certain_us = since_1970.saturating_sub(DELIVERY_LAG).as_micros() as u64;
+    for _ in 0..FRAMES_PER_TURN {
+        let Some(frame) = tap.next_frame(certain_us) else {
+            meter.handle_silence(certain_us, emit);
+            return true;
+        };
+        meter.handle_frame(&frame, emit);
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests;

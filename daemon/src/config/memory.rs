@@ -1,0 +1,30 @@
+//! Divides `memory_mb` among the tables and queues.
+
+use super::Config;
+
+/// The program, an engine, the model and the record's buffers.
+const FIXED_MB: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Room {
+    /// For each worker.
+    pub flows: usize,
+    /// For each worker on each interface.
+    pub ring_bytes: i32,
+    pub edges: usize,
+    /// In each queue of flows.
+    pub batches: usize,
+}
+
+impl Room {
+    pub fn of(config: &Config) -> Self {
+        let (megabytes, workers) = (config.memory_mb as usize - FIXED_MB, config.workers as usize);
+        let rings = workers * config.interfaces.len().max(1);
+        Self {
+            flows: megabytes * 512 / workers,
+            ring_bytes: ((megabytes << 20) / 8 / rings).clamp(2 << 20, 1 << 30) as i32,
+            edges: megabytes * 512,
+            batches: megabytes / 2,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+use incidents::Reason;
+
+use super::*;
+
+const EXAMPLE: &str = include_str!("../../../config/tapwatch.toml");
+
+fn refusal(text: &str) -> String {
+    Config::parse(text).unwrap_err().to_string()
+}
+
+#[test]
+fn the_example_holds_the_defaults_and_each_of_its_lines_is_valid_and_in_the_manual() {
+    assert_eq!(Config::parse(EXAMPLE).unwrap(), Config::default());
+    let settings = EXAMPLE.lines().filter(|line| !line.starts_with("# ") && !line.is_empty());
+    let settings = Vec::from_iter(settings.map(|line| line.trim_start_matches('#')));
+    let all = Config::parse(&settings.join("\n")).unwrap();
+    let defaults = Config::default();
+    assert_eq!((all.record, all.monitor), (defaults.record, defaults.monitor));
+    assert_eq!((all.model_file(), all.memory_mb), (defaults.model_file(), defaults.memory_mb));
+    assert_eq!(all.suppress[0].rule.reasons, [Reason::ManyTargets]);
+
+    let manual = include_str!("../../../docs/settings.md");
+    for (key, _) in settings.iter().filter_map(|line| line.split_once(" = ")) {
+        assert!(manual.contains(&format!("`{key}`")), "{key} is not in the manual");
+    }
+}
+
+#[test]
+fn an_unknown_key_gets_its_line_and_the_nearest_name() {
+    for (text, start) in [
+        ("interface = 'eth1'", r#"line 1: unknown key "interface"; the nearest is "interfaces""#),
+        ("\r\n\r\nWorkers = 2", r#"line 3: unknown key "Workers"; the nearest is "workers""#),
+        ("[record]\nmax-days = 2", r#"line 2: unknown key "max-days"; the nearest is "max_days""#),
+        ("[alert]", r#"line 1: unknown key "alert"; the nearest is "alerts""#),
+        (
+            "[[suppress]]\nreason = 'uplod'",
+            r#"line 2: unknown value "uplod"; the nearest is "upload""#,
+        ),
+    ] {
+        assert!(refusal(text).starts_with(start), "{}", refusal(text));
+    }
+}
+
+#[test]
+fn a_wrong_value_gets_its_line_and_the_cause() {
+    for (text, cause) in [
+        ("\nworkers = 0", "0 is not between 1 and 64"),
+        ("\nhome = ['10.0.0.0/33']", "is not an address"),
+        ("\ninterfaces = eth1", "quot"),
+        ("[monitor]\nheartbeat = '0s'", "is not a time"),
+        ("[record]\nmax_gb = nan", "is not a size"),
+        ("[[suppress]]\nport = 70000", "70000"),
+        ("[[suppress]]\nsource = []\nport = 22", "the list is empty"),
+        ("[[suppress]]\nexpires = '01/02/2030'", "year first"),
+        ("\n[[suppress]]\nnote = 'all'", "would suppress every alert"),
+    ] {
+        let refusal = refusal(text);
+        assert!(refusal.starts_with("line 2: ") && refusal.contains(cause), "{refusal}");
+    }
+}
+
+#[test]
+fn a_file_as_people_type_it_gives_the_same_settings() {
+    let tidy = "interfaces = ['eth1']\nengine = 'tract'\n[monitor]\nheartbeat = '24h'\n\
+                [[suppress]]\nhost = ['10.0.0.1/32']\nport = [22]\nexpires = 2030-01-31T00:00:00";
+    let typed = "\u{feff}interfaces=\"eth1\"\r\nengine='Tract'\r\n[monitor]\r\nheartbeat='1 day'\r\n\
+                 [[suppress]]\r\n  host=' 10.0.0.1'\r\n  port=22\r\n  expires='2030-01-31'\r\n";
+    assert_eq!(Config::parse(tidy).unwrap(), Config::parse(typed).unwrap());
+}

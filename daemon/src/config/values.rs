@@ -1,0 +1,95 @@
+//! Reads single settings, so that a wrong one is reported with its line.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use ipnet::IpNet;
+use itertools::Itertools;
+use jiff::SpanRelativeTo;
+use model_onnx::EngineKind;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{Error, IntoDeserializer, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+/// A list, or its one item without the brackets.
+pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Vec<T>, D::Error> {
+    struct List<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a value or a list of values")
+        }
+
+        fn visit_str<E: Error>(self, text: &str) -> Result<Vec<T>, E> {
+            Ok(vec![T::deserialize(text.into_deserializer())?])
+        }
+
+        fn visit_i64<E: Error>(self, number: i64) -> Result<Vec<T>, E> {
+            Ok(vec![T::deserialize(number.into_deserializer())?])
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(items))
+        }
+    }
+
+    from.deserialize_any(List(PhantomData))
+}
+
+pub fn interfaces<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    Ok(list::<D, String>(from)?.into_iter().unique().collect())
+}
+
+/// A lone address is a network of one.
+pub fn network(text: &str) -> Result<IpNet, String> {
+    let parsed = text.trim().parse().or_else(|_| text.trim().parse::<IpAddr>().map(IpNet::from));
+    parsed.map_err(|_| format!("{text:?} is not an address, or a network such as 10.0.0.0/8"))
+}
+
+pub fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> {
+    list::<D, String>(from)?.iter().map(|text| network(text).map_err(Error::custom)).collect()
+}
+
+pub fn within<'de, D: Deserializer<'de>, const LEAST: u32, const MOST: u32>(
+    from: D,
+) -> Result<u32, D::Error> {
+    let number = i64::deserialize(from)?;
+    let valid = number.try_into().ok().filter(|number| (LEAST..=MOST).contains(number));
+    valid.ok_or_else(|| Error::custom(format!("{number} is not between {LEAST} and {MOST}")))
+}
+
+pub fn gigabytes<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+    let size = f64::deserialize(from)?;
+    (size >= 0.0).then_some(size).ok_or_else(|| Error::custom(format!("{size} is not a size")))
+}
+
+pub fn engine<'de, D: Deserializer<'de>>(from: D) -> Result<EngineKind, D::Error> {
+    let name = String::deserialize(from)?;
+    let mut kinds = EngineKind::ALL.iter().copied();
+    let names = kinds.clone().map(EngineKind::name).join(", ");
+    let found = kinds.find(|kind| kind.name().eq_ignore_ascii_case(&name));
+    found.ok_or_else(|| Error::custom(format!("{name:?} is not one of {names}")))
+}
+
+pub fn listener<'de, D: Deserializer<'de>>(from: D) -> Result<Option<SocketAddr>, D::Error> {
+    match String::deserialize(from)? {
+        text if text.eq_ignore_ascii_case("off") => Ok(None),
+        text => text.parse().map(Some).map_err(|_| {
+            Error::custom(format!(
+                "{text:?} is not \"off\" or ADDRESS:PORT, such as 127.0.0.1:9000"
+            ))
+        }),
+    }
+}
+
+pub fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    let text = String::deserialize(from)?;
+    let span = text.to_lowercase().parse::<jiff::Span>();
+    let exact = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    let valid = exact.and_then(Duration::try_from).ok().filter(|exact| exact.as_secs() > 0);
+    valid.ok_or_else(|| Error::custom(format!("{text:?} is not a time such as \"90s\" or \"2h\"")))
+}

@@ -1,0 +1,76 @@
+//! Reads a model, and starts an engine for it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use flowmeter::{Columns, Origin, Schema};
+use model_onnx::{Engine, EngineKind, Model};
+
+use crate::commands::one_of;
+use crate::config::Config;
+
+#[derive(clap::Args)]
+pub struct ModelOptions {
+    /// A file written by tapwatch-train.
+    #[arg(short, long, value_name = "MODEL")]
+    pub model: PathBuf,
+    /// What runs the model. auto is the first of the others that works.
+    #[arg(long, default_value = "auto", value_parser = one_of(EngineKind::ALL, EngineKind::name))]
+    pub engine: EngineKind,
+}
+
+/// What a source's flows are like.
+#[derive(Clone, Copy)]
+pub struct Supply {
+    pub columns: Columns,
+    pub origin: Option<Origin>,
+}
+
+impl Supply {
+    pub fn of_meter() -> Self {
+        Self { columns: Schema::FULL.columns(), origin: Some(Origin::Tapwatch) }
+    }
+}
+
+/// A model whose engine has scored a batch.
+pub struct Loaded {
+    pub model: Model,
+    pub engine: Engine,
+}
+
+/// Refuses a model that needs more than `columns`.
+pub fn read(file: &Path, columns: Columns) -> Result<Model> {
+    let model = Model::read(file)?;
+    model.check_columns(columns)?;
+    Ok(model)
+}
+
+impl Loaded {
+    pub fn for_sensor(file: &Path, supply: Supply, config: &Config) -> Result<Self> {
+        let model = read(file, supply.columns)?;
+        if !config.allow_other_origin {
+            let checked = model.check_origin(supply.origin);
+            checked.map_err(|error| anyhow!("{error} (--allow-other-origin runs it anyway)"))?;
+        }
+        Self::start(model, config.engine)
+    }
+
+    pub fn start(model: Model, wanted: EngineKind) -> Result<Self> {
+        Ok(Self { engine: Engine::start(&model, wanted)?, model })
+    }
+
+    /// Which engine runs, and why not a faster one.
+    pub fn describe(&self) -> String {
+        let (hash, name) = (&self.model.hash, self.engine.kind.name());
+        let reasons = passed_over(&self.engine).into_iter().map(|reason| format!("; {reason}"));
+        format!("model {hash} runs on {name}{}", String::from_iter(reasons))
+    }
+}
+
+pub fn passed_over(engine: &Engine) -> Vec<String> {
+    let reason = |alike: &[(EngineKind, String)]| {
+        let names = Vec::from_iter(alike.iter().map(|(kind, _)| kind.name()));
+        format!("not {}: {}", names.join(" or "), alike[0].1.trim())
+    };
+    engine.passed_over.chunk_by(|one, other| one.1 == other.1).map(reason).collect()
+}

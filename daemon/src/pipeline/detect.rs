@@ -1,0 +1,230 @@
+//! The thread that owns the host graph. It merges the sources' events, and takes changes between
+//! two batches, so that a reload loses nothing.
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+use flow_formats::record::Caps;
+use flowmeter::{Event, Tick};
+use hostgraph::Scored;
+use incidents::Alert;
+use nix::time::{ClockId, clock_gettime};
+use siem::Message;
+
+use super::detector::{Detector, Policy, Results};
+use super::queue::{Batch, Feed, Outlet};
+use super::send::Post;
+use super::store::Entry;
+use crate::config::{Config, Room};
+use crate::memory::Memory;
+use crate::model::Loaded;
+use crate::status::{Board, Detection};
+
+const REPORT_INTERVAL: Duration = Duration::from_millis(250);
+const SAVE_SECONDS: u64 = 600;
+
+pub enum Change {
+    Settings(Policy, Option<Caps>),
+    Model(Box<Loaded>),
+    OwnTraffic(OwnTraffic),
+    /// From before a restart. It must come before the first event.
+    Memory(Memory),
+}
+
+/// What the sensor itself sends and serves, which a mirror port may show it. An alert must not
+/// cause the next one.
+#[derive(Clone, Default, PartialEq)]
+pub struct OwnTraffic {
+    pub addresses: Vec<IpAddr>,
+    pub receivers: Vec<SocketAddr>,
+    pub served_ports: Vec<u16>,
+}
+
+impl OwnTraffic {
+    #[inline]
+    fn covers(&self, src: IpAddr, dst: IpAddr, port: u16) -> bool {
+        self.receivers.contains(&(dst, port).into()) && self.addresses.contains(&src)
+            || self.served_ports.contains(&port) && self.addresses.contains(&dst)
+    }
+}
+
+pub struct Stage<'a> {
+    detector: Option<Detector>,
+    policy: Policy,
+    own: OwnTraffic,
+    recalled: Option<Memory>,
+    max_edges: usize,
+    is_live: bool,
+    now: Tick,
+    outlets: Outlets<'a>,
+}
+
+struct Outlets<'a> {
+    posts: Outlet<'a, Post>,
+    store: Option<Feed<'a, Entry>>,
+    counts: Detection,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(
+        config: &Config,
+        model: Option<Loaded>,
+        posts: Outlet<'a, Post>,
+        store: Option<Feed<'a, Entry>>,
+        is_live: bool,
+    ) -> Self {
+        let (policy, max_edges) = (Policy::of(config), Room::of(config).edges);
+        Self {
+            detector: model.map(|loaded| Detector::new(loaded, &policy, max_edges)),
+            policy,
+            own: OwnTraffic::default(),
+            recalled: None,
+            max_edges,
+            is_live,
+            now: Tick::default(),
+            outlets: Outlets { posts, store, counts: Detection::default() },
+        }
+    }
+
+    pub fn run(
+        mut self,
+        batches: &Receiver<Batch<Event>>,
+        changes: &Receiver<Change>,
+        board: &Board,
+    ) -> Result<()> {
+        self.report(board);
+        let mut reported = Instant::now();
+        loop {
+            let received = batches.recv_timeout(REPORT_INTERVAL);
+            changes.try_iter().try_for_each(|change| self.change(change))?;
+            let is_idle = match received {
+                Ok(Batch { items, is_last }) => {
+                    items.into_iter().try_for_each(|event| self.handle(event))?;
+                    is_last && batches.is_empty()
+                }
+                Err(RecvTimeoutError::Timeout) => true,
+                Err(RecvTimeoutError::Disconnected) => return self.finish(board),
+            };
+            // A file's alerts must not depend on how its threads were scheduled.
+            if is_idle && self.is_live {
+                self.catch_up()?;
+            }
+            self.outlets.posts.check()?;
+            if reported.elapsed() >= REPORT_INTERVAL {
+                self.report(board);
+                reported = Instant::now();
+            }
+        }
+    }
+
+    #[inline]
+    fn handle(&mut self, event: Event) -> Result<()> {
+        match &event {
+            // Each source announces each second, and the first to do so counts.
+            Event::Tick(tick) if tick.steady <= self.now.steady && self.is_live => return Ok(()),
+            Event::Tick(tick) => self.tick(*tick),
+            Event::Opened(flow) if self.own.covers(flow.src, flow.dst, flow.dst_port) => {
+                return Ok(());
+            }
+            Event::Closed(flow) if self.own.covers(flow.src, flow.dst, flow.dst_port) => {
+                self.outlets.counts.own_flows += 1;
+                return Ok(());
+            }
+            _ => {}
+        }
+        match (&mut self.detector, event) {
+            (Some(detector), event) => detector.handle(event, &mut self.outlets)?,
+            (None, Event::Closed(flow)) => {
+                self.outlets.counts.unscored_flows += 1;
+                self.outlets.store(|| Entry::Flow(flow, None));
+            }
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self, tick: Tick) {
+        let before = std::mem::replace(&mut self.now, tick);
+        self.outlets.store(|| Entry::Tick(tick));
+        if let (Some(memory), Some(detector)) = (self.recalled.take(), &mut self.detector) {
+            detector.recall(memory, tick.steady);
+        } else if before.steady / SAVE_SECONDS != tick.steady / SAVE_SECONDS {
+            self.save();
+        }
+    }
+
+    fn change(&mut self, change: Change) -> Result<()> {
+        match (change, &mut self.detector) {
+            (Change::Settings(policy, caps), _) => {
+                self.policy = policy;
+                self.outlets.store(|| Entry::Caps(caps));
+            }
+            (Change::Model(loaded), Some(detector)) => {
+                detector.change_model(*loaded, &mut self.outlets)?
+            }
+            (Change::Model(loaded), None) => {
+                self.detector = Some(Detector::new(*loaded, &self.policy, self.max_edges));
+            }
+            (Change::OwnTraffic(own), _) => self.own = own,
+            (Change::Memory(memory), _) => self.recalled = Some(memory),
+        }
+        self.detector.iter_mut().for_each(|detector| detector.configure(&self.policy));
+        Ok(())
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        self.detector.iter_mut().try_for_each(|detector| detector.catch_up(&mut self.outlets))?;
+        self.outlets.store.iter_mut().try_for_each(Feed::flush)
+    }
+
+    fn finish(mut self, board: &Board) -> Result<()> {
+        if let Some(detector) = &mut self.detector {
+            detector.finish(self.is_live, &mut self.outlets)?;
+        }
+        self.save();
+        self.outlets.store.iter_mut().try_for_each(Feed::flush)?;
+        self.report(board);
+        self.outlets.posts.check()
+    }
+
+    fn save(&mut self) {
+        if let (Some(detector), None) = (&self.detector, &self.recalled) {
+            self.outlets.store(|| Entry::Memory(detector.memory(self.now)));
+        }
+    }
+
+    fn report(&self, board: &Board) {
+        let cpu_time = clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map(Duration::from);
+        board.detection.publish(Detection {
+            detecting: self.detector.as_ref().map(Detector::report),
+            cpu_seconds: cpu_time.unwrap_or_default().as_secs_f64(),
+            unrecorded_flows: self.outlets.store.as_ref().map_or(0, |feed| feed.shed_flows),
+            ..self.outlets.counts.clone()
+        });
+    }
+}
+
+impl Outlets<'_> {
+    #[inline]
+    fn store(&mut self, entry: impl FnOnce() -> Entry) {
+        if let Some(feed) = &mut self.store {
+            feed.push(entry());
+        }
+    }
+}
+
+impl Results for Outlets<'_> {
+    #[inline]
+    fn scored(&mut self, scored: &Scored) {
+        self.counts.scored_flows += 1;
+        self.store(|| Entry::Flow(scored.flow.clone(), Some(scored.score)));
+    }
+
+    fn alert(&mut self, alert: Alert, model: &str) {
+        self.counts.raised_alerts += 1;
+        let shed = self.posts.send(Post::Message(Message::Alert { alert, model: model.into() }));
+        self.counts.shed_alerts += u64::from(shed.is_some());
+    }
+}

@@ -1,0 +1,127 @@
+//! The threads behind a source of events. Bounded queues join them, each publishes its counts on
+//! the [`Board`], and nothing else is shared.
+//!
+//! ```text
+//! sources ─ detect ─┬─ send
+//!                   └─ store
+//! ```
+
+mod detect;
+mod detector;
+mod queue;
+mod send;
+mod store;
+
+use std::thread::{self, ScopedJoinHandle};
+
+use anyhow::Result;
+use crossbeam_channel::{Sender, bounded, unbounded};
+use flowmeter::Event;
+
+pub use self::detect::{Change, OwnTraffic};
+pub use self::detector::Policy;
+pub use self::queue::Pace;
+use self::queue::{Batch, Item, Outlet};
+pub use self::send::{Post, Sending};
+pub use self::store::Store;
+use crate::config::{Config, Room};
+use crate::model::Loaded;
+use crate::status::Board;
+
+/// Few enough to stay in cache.
+const FILE_BATCHES: usize = 8;
+const QUEUED_MESSAGES: usize = 1024;
+
+pub type Feed<'a> = queue::Feed<'a, Event>;
+
+impl Item for Event {
+    fn is_flow(&self) -> bool {
+        matches!(self, Self::Closed(_))
+    }
+}
+
+/// All that may fail to open has been opened.
+pub struct Stages {
+    pub model: Option<Loaded>,
+    pub sending: Sending,
+    pub store: Option<Store>,
+}
+
+/// How a source reaches the stages.
+pub struct Ports<'a> {
+    events: Sender<Batch<Event>>,
+    pace: &'a Pace,
+    changes: Sender<Change>,
+    pub posts: Outlet<'a, Post>,
+    has_failed: &'a dyn Fn() -> bool,
+}
+
+impl<'a> Ports<'a> {
+    pub fn feed(&self) -> Feed<'a> {
+        Feed::new(self.events.clone(), self.pace)
+    }
+
+    /// It takes effect before any event that is fed later.
+    pub fn change(&self, change: Change) {
+        // A stage that has stopped is noticed through `has_failed`.
+        let _ = self.changes.send(change);
+    }
+
+    /// Batches that wait for the model.
+    pub fn backlog(&self) -> usize {
+        self.events.len()
+    }
+
+    /// If so, the source should return, and [`run`] gives the cause.
+    pub fn has_failed(&self) -> bool {
+        (self.has_failed)()
+    }
+}
+
+/// Runs `source` on this thread, and returns once all that it fed has been dealt with.
+pub fn run<T>(
+    stages: Stages,
+    config: &Config,
+    board: &Board,
+    pace: &Pace,
+    source: impl FnOnce(Ports<'_>) -> Result<T>,
+) -> Result<T> {
+    let Stages { model, sending, store } = stages;
+    let is_live = !pace.waits();
+    let depth = if is_live { Room::of(config).batches } else { FILE_BATCHES };
+    let ((events, batches), (entries, to_store)) = (bounded(depth), bounded(depth));
+    let ((posts, to_send), (changes, to_change)) = (bounded(QUEUED_MESSAGES), unbounded());
+    let detecting = detect::Stage::new(
+        config,
+        model,
+        Outlet::new(posts.clone(), pace),
+        store.is_some().then(|| queue::Feed::new(entries, pace)),
+        is_live,
+    );
+    thread::scope(|threads| {
+        let storing =
+            store.map(|store| spawn(threads, "store", move || store.run(&to_store, board)));
+        let stages = Vec::from_iter(storing.into_iter().chain([
+            spawn(threads, "send", move || sending.run(&to_send, board)),
+            spawn(threads, "detect", move || detecting.run(&batches, &to_change, board)),
+        ]));
+        let has_failed = || stages.iter().any(ScopedJoinHandle::is_finished);
+        let posts = Outlet::new(posts, pace);
+        let fed = source(Ports { events, pace, changes, posts, has_failed: &has_failed });
+        // A stage fails when a later one has, so the error from furthest along is the cause.
+        Vec::from_iter(stages.into_iter().map(join)).into_iter().collect::<Result<()>>().and(fed)
+    })
+}
+
+pub fn spawn<'scope, T: Send + 'scope>(
+    threads: &'scope thread::Scope<'scope, '_>,
+    name: &str,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> ScopedJoinHandle<'scope, T> {
+    let builder = thread::Builder::new().name(name.into());
+    builder.spawn_scoped(threads, work).expect("the system has room for a thread")
+}
+
+pub fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

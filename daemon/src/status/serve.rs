@@ -1,0 +1,55 @@
+//! Answers `tapwatch status` on a Unix socket, and Prometheus over HTTP.
+
+use std::fs::{self, Permissions};
+use std::io::{Read, Write};
+use std::net::SocketAddr;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::{Board, Status, metrics};
+use crate::http::{self, Response};
+
+const TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The caller holds the state folder's lock, so any socket that is there is a dead sensor's.
+pub fn status(socket: &Path, board: Arc<Board>) -> Result<()> {
+    let _ = fs::remove_file(socket);
+    let listener = UnixListener::bind(socket)
+        .and_then(|bound| {
+            fs::set_permissions(socket, Permissions::from_mode(0o600)).map(|()| bound)
+        })
+        .with_context(|| format!("cannot listen on {}", socket.display()))?;
+    let answer = move |mut asker: UnixStream| {
+        asker.set_write_timeout(Some(TIMEOUT))?;
+        asker.write_all(&serde_json::to_vec(&board.status())?)
+    };
+    // A failed answer is the asker's error to report.
+    thread::spawn(move || listener.incoming().for_each(|asker| drop(asker.and_then(&answer))));
+    Ok(())
+}
+
+pub fn ask(socket: &Path) -> Result<Status> {
+    let mut text = String::new();
+    let asked = UnixStream::connect(socket).and_then(|mut sensor| {
+        sensor.set_read_timeout(Some(TIMEOUT))?;
+        sensor.read_to_string(&mut text)
+    });
+    asked.with_context(|| {
+        format!("no sensor answers on {} (is it running, and are you root?)", socket.display())
+    })?;
+    serde_json::from_str(&text).context("the running sensor is of another version; restart it")
+}
+
+pub fn metrics(address: SocketAddr, board: Arc<Board>) -> Result<()> {
+    let respond = move |request: &http::Request| match request.path.as_str() {
+        "/metrics" => Response::ok("text/plain; version=0.0.4", metrics::render(&board.status())),
+        _ => Response::refusal(404, "Not Found"),
+    };
+    http::serve(address, respond).with_context(|| format!("cannot serve metrics on {address}"))
+}
