@@ -189,3 +189,30 @@ fn a_hosts_mean_is_of_its_incoming_flows_and_keeps_no_trace_of_old_ones() {
     assert_eq!(row_of(100_040, 1, 2, 750), [0.75, 0.0, 0.5]);
     assert_eq!(row_of(100_040, 2, 3, u64::MAX), [10.0, 0.5, 10.0]);
 }
+
+#[test]
+fn a_recalled_graph_has_the_silent_targets_and_the_rhythms_and_forgets_them_on_time() {
+    let (mut before, mut after) = (HostGraph::new(HORIZONS), HostGraph::new(HORIZONS));
+    let beacon = |second| call(second, 1, 2, 443, true);
+    for second in (1000..1080).step_by(10) {
+        before.advance(second);
+        before.open(&beacon(second));
+        before.open(&call(second, 1, second as u32, 22, false));
+    }
+    after.recall(before.remembered(Tick { steady: 1075, unix: 1075 }, 100), 1078);
+    let [before, recalled] = [&mut before, &mut after].map(|graph| {
+        graph.advance(1080);
+        graph.open(&beacon(1080));
+        let context = graph.context(&beacon(1080));
+        (context.source.silent_targets, context.edge.gap)
+    });
+    assert_eq!((recalled.0, recalled), (8, before));
+    after.advance(1180);
+    assert_eq!(after.edges(), 0);
+}
+
+#[test]
+fn a_record_whose_opening_was_lost_still_has_a_context() {
+    let context = HostGraph::new(HORIZONS).close(&record(&call(0, 1, 2, 80, true)));
+    assert_eq!((context.source.flows, context.destination.peers), (1, 1));
+}

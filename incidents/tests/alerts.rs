@@ -7,7 +7,8 @@ use fastrand::Rng;
 use flowmeter::{Flow, Tick};
 use hostgraph::{Baseline, Context, Horizons, Inputs, Levels, Norms, Outcome, Scored};
 use incidents::{
-    Alert, Calibrator, Counters, Direction, Home, IncidentReport, Severity, Stage, Tracker,
+    Alert, Calibrator, Counters, Direction, Home, IncidentReport, Reason, Severity, Stage,
+    Suppression, Tracker,
 };
 
 const LEVELS: Levels = Levels { threshold: 10.0, notable: 5.0, scale: 1.0 };
@@ -33,25 +34,28 @@ fn outcomes(flows: impl IntoIterator<Item = (u64, Scored)>) -> impl Iterator<Ite
     })
 }
 
-fn track_at(
-    levels: Levels,
-    flows: impl IntoIterator<Item = (u64, Scored)>,
-) -> (Vec<Alert>, Counters) {
+fn inputs() -> Arc<Inputs> {
     let sources = Norms {
         known: [(host(1), [50, 3, 200, 200].into())].into_iter().collect(),
         ..Norms::default()
     };
     let (horizons, baseline) =
         (Horizons { window: 300, memory: 3600 }, Baseline { sources, ..Baseline::default() });
-    let inputs = Inputs {
+    Arc::new(Inputs {
         horizons,
         flow: vec![],
         neighbourhoods: false,
         time: false,
         views: vec![],
         baseline,
-    };
-    let (mut tracker, mut alerts) = (Tracker::new(levels, home(), Arc::new(inputs)), Vec::new());
+    })
+}
+
+fn track_at(
+    levels: Levels,
+    flows: impl IntoIterator<Item = (u64, Scored)>,
+) -> (Vec<Alert>, Counters) {
+    let (mut tracker, mut alerts) = (Tracker::new(levels, home(), inputs()), Vec::new());
     outcomes(flows).for_each(|outcome| tracker.handle(&outcome, &mut |alert| alerts.push(alert)));
     let counters = tracker.finish(&mut |alert| alerts.push(alert));
     (alerts, counters)
@@ -168,4 +172,87 @@ fn a_calibrated_threshold_gives_about_the_alerts_asked_for_on_new_days() {
         let per_day = track_at(Levels { threshold, ..LEVELS }, days(2, 40)).0.len() as f64 / 40.0;
         assert!((asked / 2.0..asked * 2.0).contains(&per_day), "{per_day} a day for {asked}");
     }
+}
+
+fn tracker() -> Tracker {
+    Tracker::new(LEVELS, home(), inputs())
+}
+
+fn feed(
+    tracker: &mut Tracker,
+    flows: impl IntoIterator<Item = (u64, Scored)>,
+) -> Vec<IncidentReport> {
+    let mut alerts = Vec::new();
+    outcomes(flows).for_each(|outcome| tracker.handle(&outcome, &mut |alert| alerts.push(alert)));
+    tracker.decide(&mut |alert| alerts.push(alert));
+    reports(alerts)
+}
+
+#[test]
+fn a_suppression_covers_only_what_matches_all_of_it_until_it_expires() {
+    let rule = Suppression {
+        sources: vec!["10.0.0.0/30".parse().unwrap()],
+        hosts: vec![OUTSIDE.into()],
+        ports: vec![25],
+        protocols: vec![6],
+        reasons: vec![Reason::ManyTargets],
+        expires: Some(100),
+        ..Suppression::default()
+    };
+    let alerts = |second, change: fn(&mut Scored)| {
+        let (mut tracker, mut flow) = (tracker(), scored(1, 25, 20.0));
+        flow.context.source.peers = 147;
+        change(&mut flow);
+        tracker.configure(home(), vec![rule.clone()]);
+        feed(&mut tracker, [(second, flow)]).len()
+    };
+    assert_eq!([alerts(99, |_| {}), alerts(100, |_| {})], [0, 1]);
+    let others: [fn(&mut Scored); 5] = [
+        |other| other.flow.src = host(4),
+        |other| other.flow.dst = host(9),
+        |other| other.flow.dst_port = 26,
+        |other| other.flow.protocol = 17,
+        |other| other.context.source.flows = 1_000_000,
+    ];
+    assert_eq!(others.map(|change| alerts(0, change)), [1; 5]);
+}
+
+#[test]
+fn a_new_suppression_takes_its_part_out_of_open_incidents_and_leaves_the_rest() {
+    let mut tracker = tracker();
+    feed(
+        &mut tracker,
+        [(0, scored(1, 25, 90.0)), (0, scored(2, 25, 90.0)), (0, scored(2, 22, 14.0))],
+    );
+    tracker.configure(home(), vec![Suppression { ports: vec![25], ..Suppression::default() }]);
+    let (count, open) = tracker.open_incidents(10);
+    assert_eq!(
+        (count, open[0].host, open[0].score, open[0].activities.len()),
+        (1, host(2), 14.0, 1)
+    );
+    // What was suppressed no longer sets the bar for growing worse.
+    assert_eq!(stages(&feed(&mut tracker, [(1, scored(2, 22, 40.0))])), [Stage::Worsened]);
+}
+
+#[test]
+fn a_restart_does_not_renew_the_budget() {
+    let (mut before, mut after) = (tracker(), tracker());
+    assert_eq!(feed(&mut before, (0..20).map(|number| (5, scored(number, 80, 14.0)))).len(), 10);
+    after.recall(&before.spent(), 60);
+    assert_eq!(feed(&mut after, [(60, scored(30, 80, 14.0)), (61, scored(31, 80, 16.0))]).len(), 1);
+}
+
+#[test]
+fn high_scores_are_drift_only_when_most_hours_have_them() {
+    let drift = |odd_hours: u64| {
+        let (mut tracker, second) = (tracker(), |step: u64| step * 30);
+        let is_odd = |step: u64| second(step) / 3600 < odd_hours || step % 20 == 0;
+        feed(
+            &mut tracker,
+            (0..24 * 120)
+                .map(|step| (second(step), scored(1, 80, if is_odd(step) { 6.0 } else { 1.0 }))),
+        );
+        tracker.drift()
+    };
+    assert_eq!([drift(0), drift(8), drift(16)], [None, None, Some(1.0)]);
 }

@@ -1,6 +1,8 @@
 //! Runs the built programs as a user would.
 
 pub mod rsyslog;
+pub mod sensor;
+pub mod wire;
 
 use std::ffi::OsStr;
 use std::fs::{self, File};

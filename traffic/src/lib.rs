@@ -3,6 +3,7 @@
 
 mod attack;
 mod capture;
+pub mod flood;
 mod message;
 mod office;
 mod packet;

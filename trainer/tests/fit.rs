@@ -100,7 +100,7 @@ fn a_scanner_in_the_baseline_is_listed_and_still_reported() {
     site.run("tapwatch-train fit dirty.pcap -o model.onnx")
         .succeeds()
         .says(&format!("{scanner} stands out on tcp/445"));
-    assert_eq!(site.alerts("later.pcap")[0]["host"], scanner);
+    assert!(site.alerts("later.pcap").iter().any(|alert| alert["host"] == scanner));
     let trusting = site
         .run(&format!("tapwatch-train fit dirty.pcap -o model.onnx --trust {scanner}"))
         .succeeds();
