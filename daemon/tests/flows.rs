@@ -5,7 +5,7 @@ use std::time::Duration;
 use end_to_end::Site;
 use flow_formats::record::{Caps, Recorder};
 use flowmeter::{Flow, Tick};
-use traffic::PcapWriter;
+use traffic::{Packet, PcapWriter, START_US};
 
 fn site() -> Site {
     let site = Site::default();
@@ -137,4 +137,20 @@ fn the_join_tolerance_can_be_widened() {
     site.write("http.log", format!("{names}\n{row}\n"));
     site.run("tapwatch flows a.csv http.log").succeeds().says("(0 enriched");
     site.run("tapwatch flows a.csv http.log --join-tolerance 5.5").succeeds().says("(1 enriched");
+}
+
+#[test]
+fn export_reads_the_flows_inside_the_datagrams_of_listed_exporters() {
+    // NetFlow v5: a header, and one record of 7 packets from 10.0.0.1:40000 to 10.0.0.2:53.
+    let header = [5 << 16 | 1, 0, (START_US / 1_000_000) as u32, 0, 0, 0];
+    let record = [0x0a00_0001, 0x0a00_0002, 0, 0, 7, 700, 0, 0, 40000 << 16 | 53, 17 << 8, 0, 0];
+    let payload = Vec::from_iter(header.into_iter().chain(record).flat_map(u32::to_be_bytes));
+    let from = |exporter| Packet::udp(exporter, "192.0.2.9:2055").payload(&*payload);
+    let site = Site::default();
+    site.write("a.pcap", traffic::pcap(&[from("192.0.2.1:50000"), from("192.0.2.2:50000")]));
+    let run = site.run("tapwatch flows --export a.pcap --exporter 192.0.2.1").succeeds();
+    let table = run.says("1 flows from 1 records in 2 datagrams, 1 from unlisted exporters").stdout;
+    assert!(
+        table.contains("\n1704099600000,1704099600000,10.0.0.1,40000,10.0.0.2,53,17,700,7,0,0,")
+    );
 }

@@ -40,6 +40,8 @@ pub enum Cause {
     NothingToEnrich,
     #[error("lacks {0}, which matching its flows with Zeek's logs needs")]
     CannotEnrich(Column),
+    #[error("is a flow file, not a capture of NetFlow, IPFIX or sFlow datagrams")]
+    NotExports,
     #[error("holds no capture or flow file")]
     NothingInFolder,
     #[error("{0}")]

@@ -2,9 +2,11 @@
 //!
 //! A [`Source`] reads any mix of captures and flow files, and tells their format by content.
 //! A [`write::Format`] makes a writer, and an [`Output`] is where it writes.
-//! A [`record::Recorder`] keeps a live sensor's flows.
+//! A [`record::Recorder`] keeps a live sensor's flows, and an [`export::Collector`] takes a
+//! router's.
 
 mod error;
+pub mod export;
 mod inputs;
 mod join;
 mod output;

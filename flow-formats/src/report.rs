@@ -5,6 +5,7 @@ use std::path::Path;
 
 use flowmeter::Counters;
 
+use crate::export;
 use crate::read::Log;
 
 #[derive(Clone, Debug, Default)]
@@ -12,6 +13,8 @@ pub struct Report {
     pub flows: u64,
     /// Present if any input was a capture.
     pub meter: Option<Counters>,
+    /// Present if the captures were read for the flows that they carry.
+    pub collector: Option<export::Counters>,
     /// The flows that a row of a Zeek log added to. Present if any input was a protocol log.
     pub enriched_flows: Option<u64>,
     pub joined: Vec<Joined>,
@@ -51,8 +54,14 @@ impl fmt::Display for Report {
         if let Some(enriched) = self.enriched_flows {
             write!(f, " ({enriched} enriched from Zeek's logs)")?;
         }
-        let Some(meter) = self.meter else { return Ok(()) };
-        write!(f, " from {} packets", meter.packets)?;
-        meter.exceptions().try_for_each(|(count, what)| write!(f, ", {count} {what}"))
+        if let Some(meter) = self.meter {
+            write!(f, " from {} packets", meter.packets)?;
+        } else if let Some(collector) = self.collector {
+            write!(f, " from {} records in {} datagrams", collector.records, collector.datagrams)?;
+        }
+        let of_meter = self.meter.iter().flat_map(Counters::exceptions);
+        let mut exceptions =
+            of_meter.chain(self.collector.iter().flat_map(export::Counters::exceptions));
+        exceptions.try_for_each(|(count, what)| write!(f, ", {count} {what}"))
     }
 }

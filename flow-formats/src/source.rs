@@ -6,10 +6,12 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use flowmeter::packets::Datagrams;
 use flowmeter::{Column, Columns, Event, Flow, Frame, Meter, Origin, Settings, Timeline, Value};
 use itertools::Itertools;
 
-use crate::error::Error;
+use crate::error::{Cause, Error};
+use crate::export::{self, Collector};
 use crate::inputs::Inputs;
 use crate::join::{self, Enricher, Logs};
 use crate::sniff::Input;
@@ -25,6 +27,8 @@ pub struct Source {
     inputs: Inputs,
     columns: Columns,
     join_tolerance: Duration,
+    /// Takes the place of the meter.
+    collector: Option<Collector>,
     report: Report,
 }
 
@@ -39,6 +43,23 @@ impl Source {
     pub fn open_for(inputs: &[PathBuf], selection: &Selection) -> Result<Self, Error> {
         let mut report = Report::default();
         let inputs = Inputs::open(inputs, selection, &mut report.warnings)?;
+        Ok(Self::of(inputs, report))
+    }
+
+    /// For captures of NetFlow, IPFIX or sFlow datagrams, whose flows are the ones that they carry.
+    pub fn open_exports(inputs: &[PathBuf], settings: export::Settings) -> Result<Self, Error> {
+        let mut report = Report::default();
+        let mut inputs = Inputs::open(inputs, &Selection::default(), &mut report.warnings)?;
+        if let Some(file) = inputs.flow_files.first() {
+            return Err(Cause::NotExports.in_file(&file.about.path));
+        }
+        for (_, file) in &mut inputs.captures {
+            (file.about.columns, file.about.origin) = (export::COLUMNS, Some(export::ORIGIN));
+        }
+        Ok(Self { collector: Some(Collector::new(settings)), ..Self::of(inputs, report) })
+    }
+
+    fn of(inputs: Inputs, mut report: Report) -> Self {
         let each = inputs.sources().map(|about| about.columns);
         let any = each.clone().fold(Columns::NONE, Columns::union);
         let columns = (each.reduce(Columns::intersection).unwrap_or_default())
@@ -50,7 +71,7 @@ impl Source {
                 .warnings
                 .push(format!("columns that only some inputs have are left out: {partial}"));
         }
-        Ok(Self { inputs, columns, join_tolerance: DEFAULT_JOIN_TOLERANCE, report })
+        Self { inputs, columns, join_tolerance: DEFAULT_JOIN_TOLERANCE, collector: None, report }
     }
 
     /// How far a flow's start may be from that of the Zeek connection that enriches it.
@@ -121,7 +142,8 @@ impl Source {
         settings: Settings,
         visit: impl FnMut(Event) -> Result<(), E>,
     ) -> Result<Report, E> {
-        if !self.inputs.flow_files.is_empty() || !self.inputs.logs.is_empty() {
+        let has_records = !self.inputs.flow_files.is_empty() || !self.inputs.logs.is_empty();
+        if has_records || self.collector.is_some() {
             return self.read_records_as_events(settings, visit);
         }
         self.meter_captures(settings, visit).map(|()| self.report)
@@ -181,11 +203,38 @@ impl Source {
         visitor.check()
     }
 
+    fn collect_exports<E: From<Error>>(
+        &mut self,
+        mut collector: Collector,
+        visit: impl FnMut(Flow) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut datagrams, mut visitor) = (Datagrams::default(), Visitor::new(visit));
+        self.read_frames(|frame| {
+            datagrams.handle_frame(frame, |sender, payload| {
+                collector.handle_datagram(sender, payload, frame.time_us, &mut |flow| {
+                    visitor.visit(flow)
+                });
+            });
+            visitor.check()
+        })?;
+        let counters = collector.finish(&mut |flow| visitor.visit(flow));
+        (self.report.flows, self.report.collector) = (counters.flows, Some(counters));
+        if let count @ 1.. = datagrams.incomplete() {
+            let remark =
+                "datagrams are cut by the snap length or lack a fragment, and were skipped";
+            self.report.warnings.push(format!("{count} {remark}"));
+        }
+        visitor.check()
+    }
+
     fn read_unjoined<E: From<Error>>(
         &mut self,
         settings: Settings,
         mut visit: impl FnMut(Flow) -> Result<(), E>,
     ) -> Result<(), E> {
+        if let Some(collector) = self.collector.take() {
+            return self.collect_exports(collector, visit);
+        }
         self.meter_captures(settings, |event| match event {
             Event::Closed(flow) => visit(flow),
             _ => Ok(()),
@@ -222,15 +271,18 @@ struct Visitor<V, E> {
     error: Option<E>,
 }
 
-impl<V: FnMut(Event) -> Result<(), E>, E> Visitor<V, E> {
+impl<V, E> Visitor<V, E> {
     fn new(visit: V) -> Self {
         Self { visit, error: None }
     }
 
     #[inline]
-    fn visit(&mut self, event: Event) {
+    fn visit<T>(&mut self, item: T)
+    where
+        V: FnMut(T) -> Result<(), E>,
+    {
         if self.error.is_none() {
-            self.error = (self.visit)(event).err();
+            self.error = (self.visit)(item).err();
         }
     }
 

@@ -12,6 +12,7 @@ pub mod features;
 mod flow;
 mod inspect;
 mod meter;
+pub mod packets;
 pub mod protocol;
 mod timeline;
 pub mod transcript;

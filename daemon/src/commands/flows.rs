@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use flow_formats::write::{Format, ZeekWriter};
 use flow_formats::{
-    DEFAULT_JOIN_TOLERANCE, Output, Report, Selection, Source, parse_network, record,
+    DEFAULT_JOIN_TOLERANCE, Output, Report, Selection, Source, export, parse_network, record,
 };
 use flowmeter::{Columns, Origin, Schema, Settings};
 use ipnet::IpNet;
@@ -20,6 +20,12 @@ pub struct Options {
     /// Files, folders, or - for standard input; gzipped or not.
     #[arg(value_name = "INPUT", default_value = record::DEFAULT_FOLDER)]
     inputs: Vec<PathBuf>,
+    /// The captures hold NetFlow, IPFIX or sFlow datagrams: read the flows inside those.
+    #[arg(long, requires = "inputs")]
+    export: bool,
+    /// With --export, only datagrams from this address or network. Repeat it for several.
+    #[arg(long = "exporter", value_name = "ADDRESS|NETWORK", value_parser = parse_network, requires = "export")]
+    exporters: Vec<IpNet>,
     /// Only flows from or to this address or network. Repeat it for several.
     #[arg(long = "host", value_name = "ADDRESS|NETWORK", value_parser = parse_network)]
     hosts: Vec<IpNet>,
@@ -80,8 +86,13 @@ pub fn run(options: Options) -> Result<()> {
         "--since is after --until"
     );
     let selection = Selection { hosts: options.hosts.clone(), since, until };
-    let source = Source::open_for(&options.inputs, &selection)?
-        .with_join_tolerance(Duration::from_secs_f64(options.join_tolerance));
+    let collecting =
+        export::Settings { exporters: options.exporters.clone(), max_flows: options.max_flows };
+    let source = match options.export {
+        true => Source::open_exports(&options.inputs, collecting),
+        false => Source::open_for(&options.inputs, &selection),
+    };
+    let source = source?.with_join_tolerance(Duration::from_secs_f64(options.join_tolerance));
     let of_path = || options.output.as_deref().and_then(Format::of_path).unwrap_or(Format::Csv);
     match options.format.unwrap_or_else(|| Target::File(of_path())) {
         Target::File(format) => write_file(source, format, &selection, &options),
@@ -133,7 +144,7 @@ fn write_zeek_logs(mut source: Source, options: &Options) -> Result<Report> {
     let folder = folder.context("--format zeek writes several logs; name a folder with -o")?;
     ensure!(
         source.origin() == Some(Origin::Tapwatch),
-        "--format zeek needs captures, not flow files"
+        "--format zeek needs captures, not flow files or exported flows"
     );
     let mut writer =
         ZeekWriter::create(folder, &Vec::from_iter(source.paths()), options.max_flows)?;

@@ -2,6 +2,7 @@
 //! `../shared/data/conformance`. Without that folder these tests say so and pass.
 
 mod apps;
+mod export;
 mod ja4;
 mod layers;
 mod zeek;

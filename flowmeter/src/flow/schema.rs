@@ -40,6 +40,8 @@ pub enum Origin {
     Tapwatch,
     Zeek,
     Argus,
+    /// A router or a probe that sends NetFlow, IPFIX or sFlow.
+    Exporter,
 }
 
 /// A set of columns, which iterates in the order of files.
