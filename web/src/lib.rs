@@ -1,0 +1,103 @@
+//! Serves GET requests, one for each connection, with a cap on their number, size and time.
+
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// A browser opens six connections at once.
+const THREADS: usize = 8;
+const MAX_REQUEST_BYTES: usize = 16 << 10;
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+pub struct Request {
+    /// Without the query.
+    pub path: String,
+    pub host: Option<String>,
+    pub authorization: Option<String>,
+}
+
+pub struct Response {
+    status: (u16, &'static str),
+    headers: Vec<(&'static str, &'static str)>,
+    body: String,
+}
+
+impl Response {
+    pub fn ok(content_type: &'static str, body: String) -> Self {
+        Self { status: (200, "OK"), headers: vec![("Content-Type", content_type)], body }
+    }
+
+    pub fn refusal(code: u16, reason: &'static str) -> Self {
+        Self { status: (code, reason), ..Self::ok("text/plain", format!("{reason}\n")) }
+    }
+
+    pub fn with_headers(mut self, headers: &[(&'static str, &'static str)]) -> Self {
+        self.headers.extend(headers);
+        self
+    }
+}
+
+/// Returns its address once it listens, and goes on until the program ends.
+pub fn serve(
+    address: SocketAddr,
+    respond: impl Fn(&Request) -> Response + Send + Sync + 'static,
+) -> io::Result<SocketAddr> {
+    let shared = Arc::new((TcpListener::bind(address)?, respond));
+    for _ in 0..THREADS {
+        let shared = shared.clone();
+        // A failed answer is the client's error to report.
+        thread::spawn(move || {
+            let (listener, respond) = &*shared;
+            listener.incoming().for_each(|client| drop(client.and_then(|it| answer(it, respond))));
+        });
+    }
+    shared.0.local_addr()
+}
+
+fn answer(mut client: TcpStream, respond: impl Fn(&Request) -> Response) -> io::Result<()> {
+    let Response { status: (code, reason), headers, body } =
+        read_request(&mut client)?.map_or_else(|refusal| refusal, |request| respond(&request));
+    let headers =
+        String::from_iter(headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
+    let message = format!(
+        "HTTP/1.1 {code} {reason}\r\n{headers}Content-Length: {}\r\nConnection: close\r\n\r\n{body}",
+        body.len()
+    );
+    client.set_write_timeout(Some(TIMEOUT))?;
+    client.write_all(message.as_bytes())
+}
+
+fn read_request(client: &mut TcpStream) -> io::Result<Result<Request, Response>> {
+    let (mut bytes, mut length, deadline) =
+        (vec![0; MAX_REQUEST_BYTES], 0, Instant::now() + TIMEOUT);
+    loop {
+        // A timeout of zero is an error, which ends a client that trickles.
+        client.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
+        let added = client.read(&mut bytes[length..])?;
+        length += added;
+        let mut headers = [httparse::EMPTY_HEADER; 64];
+        let mut request = httparse::Request::new(&mut headers);
+        return Ok(match request.parse(&bytes[..length]) {
+            Ok(httparse::Status::Partial) if added > 0 && length < bytes.len() => continue,
+            Ok(httparse::Status::Complete(_)) if request.method == Some("GET") => {
+                let target = request.path.unwrap_or_default();
+                Ok(Request {
+                    path: target.split('?').next().unwrap_or_default().into(),
+                    host: sole_header(&request, "Host"),
+                    authorization: sole_header(&request, "Authorization"),
+                })
+            }
+            Ok(httparse::Status::Complete(_)) => Err(Response::refusal(405, "Method Not Allowed")),
+            _ => Err(Response::refusal(400, "Bad Request")),
+        });
+    }
+}
+
+/// A repeated header counts as missing, since a proxy in front may have gone by the other one.
+fn sole_header(request: &httparse::Request<'_, '_>, name: &str) -> Option<String> {
+    let mut named = request.headers.iter().filter(|header| header.name.eq_ignore_ascii_case(name));
+    let header = named.next().filter(|_| named.next().is_none())?;
+    Some(String::from_utf8_lossy(header.value).into_owned())
+}
