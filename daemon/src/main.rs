@@ -1,13 +1,18 @@
 //! `tapwatch`, the sensor and its tools.
 
+#![cfg_attr(not(feature = "kafka"), allow(unused))]
+
 mod capture;
+mod collector;
 mod commands;
 mod complaint;
 mod config;
-mod http;
+#[cfg_attr(not(feature = "kafka"), path = "kafka/absent.rs")]
+mod kafka;
 mod memory;
 mod model;
 mod pipeline;
+mod scores;
 mod service;
 mod status;
 
@@ -25,6 +30,8 @@ enum Command {
     Flows(commands::flows::Options),
     Score(commands::score::Options),
     Bench(commands::bench::Options),
+    Replay(commands::replay::Options),
+    Dashboard(commands::dashboard::Options),
     #[command(hide = true)]
     Manuals(program::Manuals),
 }
@@ -43,6 +50,8 @@ fn main() -> ExitCode {
         Command::Flows(options) => commands::flows::run(options),
         Command::Score(options) => commands::score::run(&options),
         Command::Bench(options) => commands::bench::run(&options),
-        Command::Manuals(manuals) => Ok(manuals.write::<Command>()?),
+        Command::Replay(options) => commands::replay::run(&options),
+Command::Dashboard(options) => commands::dashboard::run(&options),
+Command::Manuals(manuals) => Ok(manuals.write::<Command>()?),
     })
 }

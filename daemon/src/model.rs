@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use flow_formats::export;
 use flowmeter::{Columns, Origin, Schema};
 use model_onnx::{Engine, EngineKind, Model};
 
@@ -27,8 +28,12 @@ pub struct Supply {
 }
 
 impl Supply {
-    pub fn of_meter() -> Self {
-        Self { columns: Schema::FULL.columns(), origin: Some(Origin::Tapwatch) }
+    /// A consumer learns it from each message, so until then any model will do.
+    pub fn of_live(config: &Config) -> Self {
+        match config.collector.listen {
+            Some(_) => Self { columns: export::COLUMNS, origin: Some(export::ORIGIN) },
+            None => Self { columns: Schema::FULL.columns(), origin: (!config.kafka.consume).then_some(Origin::Tapwatch) },
+        }
     }
 }
 
@@ -57,6 +62,11 @@ impl Loaded {
 
     pub fn start(model: Model, wanted: EngineKind) -> Result<Self> {
         Ok(Self { engine: Engine::start(&model, wanted)?, model })
+    }
+
+    /// The same model, on an engine of its own.
+    pub fn another(&self) -> Result<Self> {
+        Self::start(self.model.clone(), self.engine.kind)
     }
 
     /// Which engine runs, and why not a faster one.

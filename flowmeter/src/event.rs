@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use serde::{Deserialize, Serialize};
+
 use crate::tcp_flags::{RST, SYN};
 use crate::{Flow, protocol};
 
@@ -25,7 +27,7 @@ pub enum Event {
 }
 
 /// The start of a second.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tick {
     /// Never runs backwards. Measure ages with it.
     pub steady: u64,
@@ -33,8 +35,13 @@ pub struct Tick {
     pub unix: u64,
 }
 
+impl Tick {
+    /// Keeps all sums of seconds in range.
+    pub const LATEST: u64 = LATEST_MS / 1000;
+}
+
 /// What is known of a flow a moment after its first packet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Opening {
     /// On the same clock as [`Tick::steady`].
     pub start_ms: u64,

@@ -24,7 +24,7 @@ pub use flow::{
     Stored, Unit, Value, WrongValue, shortened,
 };
 pub use meter::{Counters, Meter, Settings, Share};
-pub use timeline::Timeline;
+pub use timeline::{LiveTimeline, Timeline};
 
 /// The bits of TCP's flag byte.
 pub mod tcp_flags {

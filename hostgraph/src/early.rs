@@ -4,7 +4,7 @@ use flowmeter::tcp_flags::{ACK, SYN};
 use flowmeter::{Flow, Opening, protocol};
 
 use crate::graph::Load;
-use crate::{Baseline, HostGraph, Measure, Scene};
+use crate::{Baseline, Context, Measure, Scene};
 
 /// A count is first looked at when it reaches this, then each time that it doubles.
 const MANY_UNANSWERED: u32 = 16;
@@ -21,7 +21,7 @@ const FLOOD_PACKETS: u64 = 60 * Opening::FLOOD_PACKETS_PER_SECOND;
 pub(crate) fn guess(
     opening: &Opening,
     load: Load,
-    graph: &HostGraph,
+    context: impl Fn() -> Context,
     baseline: &Baseline,
 ) -> Option<Flow> {
     let has_doubled = |count: u32, least| count >= least && count.is_power_of_two();
@@ -31,7 +31,7 @@ pub(crate) fn guess(
     let counts = [(load.sent, Measure::SourceFlows), (load.received, Measure::DestinationFlows)];
     counts.into_iter().filter(|&(count, _)| has_doubled(count, MANY_FLOWS)).find_map(
         |(_, measure)| {
-            let (flow, context) = (least_record(opening), graph.context(opening));
+            let (flow, context) = (least_record(opening), context());
             (Scene::new(&flow, &context, baseline).excess(measure) >= SURGE).then_some(flow)
         },
     )

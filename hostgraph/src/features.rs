@@ -5,9 +5,10 @@ use std::sync::Arc;
 use flowmeter::{Event, Flow, Opening, Tick};
 
 use crate::neighbourhood::Neighbourhoods;
-use crate::{Context, HostGraph, Inputs, Layout, early};
+use crate::{Beyond, Context, HostGraph, Inputs, Layout, early};
 
-/// Takes the events in order, through [`Self::handle`] or the three methods behind it.
+/// Takes the events in order, through [`Self::handle`] or the three methods behind it. Those
+/// take a [`Beyond`] where the events are only some of a link's.
 pub struct Features {
     inputs: Arc<Inputs>,
     layout: Layout,
@@ -18,13 +19,13 @@ pub struct Features {
 impl Features {
     pub fn new(inputs: Arc<Inputs>) -> Self {
         let (layout, graph) = (inputs.layout(), HostGraph::new(inputs.horizons));
-        Self { inputs, layout, graph, neighbourhoods: Neighbourhoods::default() }
+        Self { inputs, layout, graph, neighbourhoods: Neighbourhoods::of_scaled() }
     }
 
     /// Keeps the graph, so that a new model does not start blind.
     pub fn change_inputs(&mut self, inputs: Arc<Inputs>) {
         (self.layout, self.graph.horizons) = (inputs.layout(), inputs.horizons);
-        (self.inputs, self.neighbourhoods) = (inputs, Neighbourhoods::default());
+        (self.inputs, self.neighbourhoods) = (inputs, Neighbourhoods::of_scaled());
     }
 
     pub fn graph(&self) -> &HostGraph {
@@ -44,7 +45,7 @@ impl Features {
         match event {
             Event::Tick(tick) => self.tick(*tick),
             Event::Opened(opening) => drop(self.graph.open(opening)),
-            Event::Closed(flow) => return Some(self.close(flow, row)),
+            Event::Closed(flow) => return Some(self.close(flow, None, row)),
         }
         None
     }
@@ -56,26 +57,34 @@ impl Features {
 
     /// Gives a guess at the flow's record, if that should be scored without waiting.
     #[inline]
-    pub fn open(&mut self, opening: &Opening) -> Option<Flow> {
-        let load = self.graph.open(opening);
-        early::guess(opening, load, &self.graph, &self.inputs.baseline)
+    pub fn open(&mut self, opening: &Opening, beyond: Option<&Beyond<'_>>) -> Option<Flow> {
+        let mut load = self.graph.open(opening);
+        load.received = beyond.map_or(load.received, |beyond| beyond.destination.flows);
+        let context = || Beyond::widen(beyond, self.graph.context(opening));
+        early::guess(opening, load, context, &self.inputs.baseline)
     }
 
     /// Adds a record to the graph, and writes all of its row but the time.
     #[inline]
-    pub fn close(&mut self, flow: &Flow, row: &mut [f32]) -> Context {
+    pub fn close(&mut self, flow: &Flow, beyond: Option<&Beyond<'_>>, row: &mut [f32]) -> Context {
         self.write_own(flow, row);
         if self.inputs.neighbourhoods {
             self.neighbourhoods.add(flow.dst, &row[self.layout.flow.clone()]);
         }
-        let context = self.graph.close(flow);
+        let context = Beyond::widen(beyond, self.graph.close(flow));
         self.write_surroundings(flow, &context, row);
+        if let Some(beyond) = beyond.filter(|_| self.inputs.neighbourhoods) {
+            let places = [&self.layout.source_mean, &self.layout.destination_mean];
+            for (end, place) in places.into_iter().enumerate() {
+                beyond.write_mean(end, &self.inputs.flow, &mut row[place.clone()]);
+            }
+        }
         context
     }
 
     /// Writes the row that a flow would have if it closed now, and changes nothing.
-    pub fn preview(&self, flow: &Flow, row: &mut [f32]) -> Context {
-        let context = self.graph.context(&flow.opening());
+    pub fn preview(&self, flow: &Flow, beyond: Option<&Beyond<'_>>, row: &mut [f32]) -> Context {
+        let context = Beyond::widen(beyond, self.graph.context(&flow.opening()));
         self.write_own(flow, row);
         self.write_surroundings(flow, &context, row);
         context

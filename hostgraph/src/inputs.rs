@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use flowmeter::{Column, Columns, Flow, Value};
+use flowmeter::{Column, Columns, Flow, Kind, Unit, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::views::ADDRESSES;
@@ -89,6 +89,11 @@ impl Layout {
 }
 
 impl FlowInput {
+    /// Whether a column is a measured number. Labels and scores are never a model's input.
+    pub fn can_scale(column: Column) -> bool {
+        column.schema().is_some() && column.kind() != Kind::Text && !matches!(column.unit(), Unit::Time | Unit::Address)
+    }
+
     pub fn column(&self) -> Column {
         let (Self::Scaled { column, .. } | Self::Is { column, .. } | Self::IsOther { column, .. }) =
             self;
@@ -98,10 +103,7 @@ impl FlowInput {
     #[inline]
     pub(crate) fn of(&self, flow: &Flow) -> f32 {
         match (self, flow.get(self.column())) {
-            (Self::Scaled { low, span, .. }, value) => {
-                let scaled = (value.number() - low) / span;
-                if scaled.is_nan() { 0.0 } else { scaled.clamp(-CLIP, CLIP) as f32 }
-            }
+            (&Self::Scaled { low, span, .. }, value) => scale(value.number(), low, span),
             (Self::Is { text, .. }, value) => (value == Value::Text(text)).into(),
             (Self::IsOther { than, .. }, Value::Text(text)) => {
                 (!text.is_empty() && than.iter().all(|known| known != text)).into()
@@ -109,4 +111,10 @@ impl FlowInput {
             (Self::IsOther { .. }, _) => 0.0,
         }
     }
+}
+
+#[inline]
+pub(crate) fn scale(number: f64, low: f64, span: f64) -> f32 {
+    let scaled = (number - low) / span;
+    if scaled.is_nan() { 0.0 } else { scaled.clamp(-CLIP, CLIP) as f32 }
 }

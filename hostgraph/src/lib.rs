@@ -5,6 +5,7 @@
 //! sensor both come through here, so training cannot drift from serving.
 
 mod baseline;
+mod beyond;
 mod early;
 mod features;
 mod graph;
@@ -18,6 +19,7 @@ mod service;
 mod views;
 
 pub use baseline::{Baseline, Fingerprints, Norms, ServiceHabits};
+pub use beyond::{Beyond, Outlook};
 pub use features::Features;
 pub use graph::{Activity, Context, Horizons, HostGraph, RememberedEdge, Rhythm, Trend};
 pub use inputs::{FlowInput, Inputs, Layout};

@@ -45,15 +45,16 @@ impl Budget {
     }
 
     pub fn spent(&self, now: Tick) -> Vec<Spent> {
-        let set_back = now.steady.saturating_sub(now.unix);
-        let spent =
-            |&(margin, time): &(f32, u64)| Spent { margin, time: time.saturating_sub(set_back) };
+        let spent = |&(margin, time): &(f32, u64)| {
+            Spent { margin, time: now.unix.saturating_sub(now.steady.saturating_sub(time)) }
+        };
         self.reported.iter().map(spent).collect()
     }
 
-    pub fn recall(&mut self, spent: &[Spent], now: u64) {
+    pub fn recall(&mut self, spent: &[Spent], now: Tick) {
         for &Spent { margin, time } in spent {
-            insert_ranked(&mut self.reported, (margin, time.min(now)), RANKS);
+            let time = now.steady.saturating_sub(now.unix.saturating_sub(time));
+insert_ranked(&mut self.reported, (margin, time), RANKS);
         }
     }
 

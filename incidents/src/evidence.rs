@@ -3,7 +3,7 @@
 /// An incident opens on this many flows at the threshold, or on fewer that are further above it.
 pub(crate) const FLOWS_TO_OPEN: usize = 20;
 /// An incident ends after this long without a flagged flow.
-pub(crate) const QUIET_SECONDS: u64 = 1800;
+pub const QUIET_SECONDS: u64 = 1800;
 
 /// The logarithm of a sum of rarities.
 #[derive(Clone, Copy, Debug)]

@@ -16,11 +16,11 @@ const SAMPLES: usize = 3;
 const SEVERITIES: [(f32, Severity); 2] = [(25.0, Severity::High), (8.0, Severity::Medium)];
 
 pub(crate) struct Incident {
-    since: u64,
+    pub since: u64,
     /// On the steady clock.
     pub last_flagged: u64,
     pub evidence: Evidence,
-    peak_score: f32,
+    pub peak_score: f32,
     flagged_flows: u64,
     /// The unanswered, then the answered.
     samples: [Vec<Sample>; 2],

@@ -238,7 +238,7 @@ fn a_new_suppression_takes_its_part_out_of_open_incidents_and_leaves_the_rest() 
 fn a_restart_does_not_renew_the_budget() {
     let (mut before, mut after) = (tracker(), tracker());
     assert_eq!(feed(&mut before, (0..20).map(|number| (5, scored(number, 80, 14.0)))).len(), 10);
-    after.recall(&before.spent(), 60);
+    after.recall(&before.spent(), Tick { steady: 60, unix: 60 });
     assert_eq!(feed(&mut after, [(60, scored(30, 80, 14.0)), (61, scored(31, 80, 16.0))]).len(), 1);
 }
 
@@ -255,4 +255,18 @@ fn high_scores_are_drift_only_when_most_hours_have_them() {
         tracker.drift()
     };
     assert_eq!([drift(0), drift(8), drift(16)], [None, None, Some(1.0)]);
+}
+
+#[test]
+fn a_tracker_that_takes_over_keeps_the_ids_and_tells_only_what_was_not_told() {
+    let (mut first, mut second) = (tracker(), tracker());
+    let mut old = scored(1, 80, 14.0);
+    old.flow.start_ms = 5000;
+    let opened = feed(&mut first, [(10, old)]);
+    feed(&mut second, [(900, scored(1, 80, 14.0)), (900, scored(2, 80, 14.0))]);
+    second.take_over(&first.told(), &first.spent());
+    let later = feed(&mut second, [(901, scored(3, 80, 0.0)), (3000, scored(3, 80, 0.0))]);
+    let told = Vec::from_iter(later.iter().map(|report| (report.host, report.stage)));
+    assert_eq!(told, [(host(2), Stage::Opened), (host(1), Stage::Closed), (host(2), Stage::Closed)]);
+    assert_eq!(later[1].id, opened[0].id);
 }

@@ -26,6 +26,7 @@ pub struct Model {
     pub hash: String,
     pub(crate) bytes: Arc<[u8]>,
     pub(crate) file: PathBuf,
+    needs: Columns,
 }
 
 impl Model {
@@ -42,7 +43,8 @@ impl Model {
         let manifest =
             parse_manifest(&bytes).map_err(|cause| Error { file: file.into(), cause })?;
         Ok(Self {
-            manifest,
+ needs: manifest.inputs.needs(),
+ manifest,
             hash: hex(&Sha256::digest(&bytes)[..8]),
             bytes: bytes.into(),
             file: file.into(),
@@ -64,7 +66,7 @@ impl Model {
     }
 
     pub fn check_columns(&self, given: Columns) -> Result<(), Error> {
-        let missing = self.manifest.inputs.needs().without(given);
+        let missing = self.needs.without(given);
         if missing.is_empty() { Ok(()) } else { Err(self.error(Cause::MissingColumns(missing))) }
     }
 

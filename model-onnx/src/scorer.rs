@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use flowmeter::{Event, Flow};
-use hostgraph::{Features, HostGraph, Outcome, Scored};
+use hostgraph::{Beyond, Features, HostGraph, Outcome, Scored};
 
 use crate::{Cause, Engine, Error, Model};
 
@@ -15,6 +15,9 @@ pub struct Scorer {
     mask: Vec<f32>,
     /// Rows in use, padding included.
     used: usize,
+    /// Those of them that have been scored. They stay until the batch is full, since an engine may
+    /// round differently at another place in it.
+    scored: usize,
     /// The second and the first flow's start of the window that is being filled.
     window_began: (u64, u64),
     now: u64,
@@ -29,6 +32,7 @@ impl Scorer {
             rows: vec![0.0; engine.shape.rows() * engine.shape.width],
             mask: vec![0.0; engine.shape.rows()],
             used: 0,
+scored: 0,
             window_began: (0, 0),
             now: 0,
             waiting: VecDeque::new(),
@@ -63,6 +67,12 @@ impl Scorer {
 
     #[inline]
     pub fn handle(&mut self, event: Event, emit: &mut impl FnMut(&Outcome)) -> Result<(), Error> {
+        self.handle_partial(event, None, emit)
+    }
+
+    /// For events that are only some of a link's, and come with what was seen of the rest.
+    #[inline]
+    pub fn handle_partial(&mut self, event: Event, beyond: Option<&Beyond<'_>>, emit: &mut impl FnMut(&Outcome)) -> Result<(), Error> {
         match event {
             Event::Tick(tick) => {
                 self.features.tick(tick);
@@ -79,13 +89,13 @@ impl Scorer {
             }
             Event::Opened(opening) => {
                 // In a longer window, a guess would change the real flows' scores.
-                if let Some(guess) = self.features.open(&opening)
+                if let Some(guess) = self.features.open(&opening, beyond)
                     && self.engine.shape.window == 1
                 {
-                    self.add_row(guess, true);
+                    self.add_row(guess, beyond, true);
                 }
             }
-            Event::Closed(flow) => self.add_row(flow, false),
+            Event::Closed(flow) => self.add_row(flow, beyond, false),
         }
         if self.used == self.mask.len() { self.flush(emit) } else { Ok(()) }
     }
@@ -98,7 +108,7 @@ impl Scorer {
     /// Scores the windows that have ended, without waiting for a full batch.
     pub fn flush(&mut self, emit: &mut impl FnMut(&Outcome)) -> Result<(), Error> {
         let ended = self.used - self.used % self.engine.shape.window;
-        if ended == 0 {
+        if ended == self.scored {
             return Ok(());
         }
         let scores = self.engine.run(&self.rows, &self.mask).map_err(|error| {
@@ -107,7 +117,7 @@ impl Scorer {
                 reason: format!("{error:#}"),
             })
         })?;
-        let mut scores = scores.iter().zip(&self.mask[..ended]).filter(|&(_, &mask)| mask != 0.0);
+        let mut scores = scores.iter().zip(&self.mask[..ended]).skip(self.scored).filter(|&(_, &mask)| mask != 0.0);
         let mut done = 0;
         for outcome in &mut self.waiting {
             if let Outcome::Scored(scored) = outcome {
@@ -119,11 +129,11 @@ impl Scorer {
         }
         self.waiting.drain(..done);
 
-        let width = self.engine.shape.width;
-        self.rows.copy_within(ended * width..self.used * width, 0);
-        self.used -= ended;
-        self.mask.fill(0.0);
-        self.mask[..self.used].fill(1.0);
+        self.scored = ended;
+        if ended == self.mask.len() {
+            (self.used, self.scored) = (0, 0);
+            self.mask.fill(0.0);
+        }
         Ok(())
     }
 
@@ -137,13 +147,13 @@ impl Scorer {
     }
 
     #[inline]
-    fn add_row(&mut self, flow: Flow, is_early: bool) {
+    fn add_row(&mut self, flow: Flow, beyond: Option<&Beyond<'_>>, is_early: bool) {
         let shape = self.engine.shape;
         let row = &mut self.rows[self.used * shape.width..][..shape.width];
         let context = if is_early {
-            self.features.preview(&flow, row)
+            self.features.preview(&flow, beyond, row)
         } else {
-            self.features.close(&flow, row)
+            self.features.close(&flow, beyond, row)
         };
         if self.used.is_multiple_of(shape.window) {
             self.window_began = (self.now, flow.start_ms);

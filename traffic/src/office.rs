@@ -20,7 +20,7 @@ pub fn desk(number: u8) -> Ipv4Addr {
 }
 
 pub fn browser(desk: Ipv4Addr) -> Client {
-    BROWSERS[usize::from(desk.octets()[3] % 3 == 0)]
+    BROWSERS[usize::from(desk.octets()[3].is_multiple_of(3))]
 }
 
 pub fn work(wire: &mut Wire, seconds: f64) {

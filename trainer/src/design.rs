@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use hostgraph::Part;
+use hostgraph::{Horizons, Part};
 
 use crate::network;
 
@@ -59,9 +59,15 @@ pub struct Choice {
     /// Parts to take out of the preset.
     #[arg(long, value_delimiter = ',', value_name = "PART", hide_possible_values = true)]
     pub without: Vec<Switch>,
+    /// How far back the host graph counts flows and peers.
+    #[arg(long, value_name = "W", default_value_t = Horizons::DEFAULT_WINDOW / 60, value_parser = clap::value_parser!(u32).range(1..=60))]
+    pub window_minutes: u32,
 }
 
-pub struct Design(BTreeSet<Switch>);
+pub struct Design {
+    switches: BTreeSet<Switch>,
+    pub window_seconds: u32,
+}
 
 impl Choice {
     pub fn design(&self) -> Result<Design> {
@@ -81,14 +87,8 @@ impl Choice {
                 Protocol,
             ],
         };
-        let design = Design(
-            preset
-                .iter()
-                .chain(&self.with)
-                .copied()
-                .filter(|on| !self.without.contains(on))
-                .collect(),
-        );
+        let switches = preset.iter().chain(&self.with).filter(|on| !self.without.contains(on));
+        let design = Design { switches: switches.copied().collect(), window_seconds: 60 * self.window_minutes };
         ensure!(
             design.has(Transformer) || design.has_views(),
             "no part is left that gives a score"
@@ -105,7 +105,7 @@ impl Choice {
 
 impl Design {
     pub fn has(&self, switch: Switch) -> bool {
-        self.0.contains(&switch)
+        self.switches.contains(&switch)
     }
 
     pub fn has_part(&self, part: Part) -> bool {
@@ -128,13 +128,13 @@ impl Design {
     }
 
     fn has_views(&self) -> bool {
-        self.0.range(Switch::Shapes..=Switch::Novelty).next().is_some()
+        self.switches.range(Switch::Shapes..=Switch::Novelty).next().is_some()
     }
 }
 
 impl fmt::Display for Design {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.0.iter().filter_map(ValueEnum::to_possible_value);
+        let names = self.switches.iter().filter_map(ValueEnum::to_possible_value);
         f.write_str(&Vec::from_iter(names.map(|name| name.get_name().to_owned())).join(","))
     }
 }

@@ -6,14 +6,14 @@ mod merge;
 use std::io;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use flowmeter::{Event, Frame, Meter, Settings, Share};
 use mio::{Events, Poll};
-use program::Misconfigured;
 
 use self::interface::{BLOCK_TIMEOUT, Interface};
 use self::merge::Merged;
 use crate::config::{Config, Room};
+use crate::service::Source;
 use crate::status::Capture;
 
 /// A packet may still be on its way this long after its timestamp.
@@ -29,7 +29,6 @@ trait Tap {
     fn next_frame(&mut self, certain_us: u64) -> Option<Frame<'_>>;
 }
 
-/// Call [`Self::turn`] and [`Self::wait`] by turns, then [`Self::finish`].
 pub struct Worker {
     interfaces: Merged<Interface>,
     meter: Meter,
@@ -42,13 +41,7 @@ pub struct Worker {
 
 impl Worker {
     pub fn open_all(config: &Config) -> Result<Vec<Self>> {
-        ensure!(
-            !config.interfaces.is_empty(),
-            Misconfigured(
-                "no interface to watch; set `interfaces` in the configuration, or use -i".into()
-            )
-        );
-        let count = config.workers;
+                let count = config.workers;
         (0..count).map(|index| Self::open(config, Share { index, count })).collect()
     }
 
@@ -61,36 +54,9 @@ impl Worker {
             max_flows,
             poll,
             ready: Events::with_capacity(config.interfaces.len()),
-            is_drained: true,
+            is_drained: false,
             last_report: None,
         })
-    }
-
-    /// Meters what has come. Gives a report a few times a second.
-    pub fn turn(&mut self, emit: &mut impl FnMut(Event)) -> Option<Capture> {
-        self.is_drained = drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, emit);
-        self.last_report.is_none_or(|last| last.elapsed() >= TICK).then(|| self.report())
-    }
-
-    /// Returns once there may be more to do.
-    pub fn wait(&mut self) -> io::Result<()> {
-        let longest = if self.interfaces.is_waiting() { BLOCK_TIMEOUT / 2 } else { TICK };
-        match self.is_drained.then(|| self.poll.poll(&mut self.ready, Some(longest))) {
-            Some(Err(error)) if error.kind() != io::ErrorKind::Interrupted => Err(error),
-            _ => Ok(()),
-        }
-    }
-
-    /// Meters what was captured before this call, and closes every flow.
-    pub fn finish(mut self, emit: &mut impl FnMut(Event)) -> Capture {
-        std::thread::sleep(DELIVERY_LAG);
-        // A flood may never let the queue run empty.
-        let deadline = Instant::now() + TICK * 10;
-        while !drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, emit)
-            && Instant::now() < deadline
-        {}
-        let report = self.report();
-        Capture { meter: self.meter.finish(emit), open_flows: 0, ..report }
     }
 
     fn report(&mut self) -> Capture {
@@ -100,8 +66,29 @@ impl Worker {
             meter: self.meter.counters(),
             open_flows: self.meter.open_flows() as u64,
             max_flows: self.max_flows as u64,
-            shed_flows: 0,
+            ..Capture::default()
         }
+    }
+}
+
+impl Source for Worker {
+    fn turn(&mut self, mut emit: &mut dyn FnMut(Event)) -> Result<Option<Capture>> {
+        let longest = if self.interfaces.is_waiting() { BLOCK_TIMEOUT / 2 } else { TICK };
+        match self.is_drained.then(|| self.poll.poll(&mut self.ready, Some(longest))) {
+            Some(Err(error)) if error.kind() != io::ErrorKind::Interrupted => return Err(error.into()),
+            _ => {}
+        }
+        self.is_drained = drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, &mut emit);
+        Ok(self.last_report.is_none_or(|last| last.elapsed() >= TICK).then(|| self.report()))
+    }
+
+    fn finish(mut self: Box<Self>, mut emit: &mut dyn FnMut(Event)) -> Capture {
+        std::thread::sleep(DELIVERY_LAG);
+        // A flood may never let the queue run empty.
+        let deadline = Instant::now() + TICK * 10;
+        while !drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, &mut emit) && Instant::now() < deadline {}
+        let report = self.report();
+        Capture { meter: self.meter.finish(&mut emit), open_flows: 0, ..report }
     }
 }
 

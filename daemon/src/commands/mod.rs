@@ -2,8 +2,10 @@
 
 pub mod bench;
 pub mod check;
+pub mod dashboard;
 pub mod flows;
 mod overrides;
+pub mod replay;
 pub mod run;
 pub mod score;
 pub mod status;

@@ -1,47 +1,64 @@
 //! `tapwatch run`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use flow_formats::Source;
-use flowmeter::Settings;
+use flow_formats::{Output, Source};
+use flowmeter::{Column, Columns, Settings};
 
 use super::{Overrides, summarise};
 use crate::config::{Config, Room};
 use crate::model::{Loaded, Supply};
 use crate::pipeline::{self, Pace, Sending, Stages};
+use crate::scores::ScoreTable;
 use crate::service;
 use crate::status::Board;
 
-/// Watch interfaces or read a file, and send alerts.
+/// Watch interfaces, exporters or a Kafka topic, or read a file, and send alerts.
 ///
 /// SIGHUP reloads the configuration and the model. SIGINT and SIGTERM end every flow and incident,
 /// and then the program.
 #[derive(clap::Args)]
 pub struct Options {
     /// Read captures or flow files, as fast as possible, and exit. Nothing is recorded.
-    #[arg(short, long, value_name = "INPUT", num_args = 1.., conflicts_with_all = ["interface", "state_dir"])]
+    #[arg(short, long, value_name = "INPUT", num_args = 1.., conflicts_with_all = ["interface", "state_dir", "collect", "produce", "consume"])]
     read: Vec<PathBuf>,
+    /// Also write a CSV row for each flow, as `tapwatch score` does. A file appears at the end.
+    #[arg(long, value_name = "PATH")]
+    scores: Option<PathBuf>,
     #[command(flatten)]
     overrides: Overrides,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     if !options.read.is_empty() {
-        return read(
-            &options.read,
-            &options.overrides.apply(Config::named(options.overrides.file())?),
-        );
+        let mut config = Config::named(options.overrides.file())?;
+        // The sensor that the file configures may be serving there.
+        config.dashboard.listen = None;
+        return read(options, &options.overrides.apply(config));
     }
-    let status = service::run(&|| options.overrides.for_live())?;
-    let (flows, packets) = (status.capture.meter.flows, status.capture.packets_seen());
-    program::say(format_args!("{flows} flows from {packets} packets"));
+    let scores = options.score_table(Columns::of(Column::ALL), [].into_iter())?;
+let status = service::run(&|| options.overrides.for_live(), scores)?;
+    let (count, unit) = match status.capture.export {
+        _ if status.capture.links.is_empty() => (status.streaming.messages, "messages"),
+        Some(export) => (export.datagrams, "datagrams"),
+        None => (status.capture.packets_seen(), "packets"),
+    };
+    program::say(format_args!("{} flows from {count} {unit}", status.flows()));
     program::say(status.summary());
     Ok(())
 }
 
-fn read(inputs: &[PathBuf], config: &Config) -> Result<()> {
-    let source = Source::open(inputs)?;
+impl Options {
+    fn score_table<'a>(&self, columns: Columns, inputs: impl Iterator<Item = &'a Path>) -> Result<Option<ScoreTable>> {
+        let output = self.scores.as_deref().map(|path| Output::create(Some(path), inputs));
+        Ok(output.transpose()?.map(|output| ScoreTable::new(output, columns)))
+    }
+}
+
+fn read(options: &Options, config: &Config) -> Result<()> {
+    let source = Source::open(&options.read)?;
+    let scores = options.score_table(source.columns(), source.paths().chain(config.model.as_deref()))?;
     let file = config.present_model_file();
     let supply = Supply { columns: source.columns(), origin: source.origin() };
     let model = Loaded::for_sensor(&file.context("name a model with --model")?, supply, config)?;
@@ -54,7 +71,7 @@ fn read(inputs: &[PathBuf], config: &Config) -> Result<()> {
 
     let (board, pace) = (Board::default(), Pace::default());
     pace.stop_shedding();
-    let stages = Stages { model: Some(model), sending, store: None };
+    let stages = Stages::open(config, Some(model), sending, scores)?;
     let settings = Settings {
         max_flows: Room::of(config).flows * config.workers as usize,
         ..Settings::OFFLINE
@@ -69,5 +86,11 @@ fn read(inputs: &[PathBuf], config: &Config) -> Result<()> {
     })?;
     summarise(&report);
     program::say(board.status().summary());
+    if options.overrides.asks_for_dashboard() {
+        program::say("the dashboard stays until Ctrl-C");
+        loop {
+            std::thread::park();
+        }
+    }
     Ok(())
 }

@@ -1,17 +1,16 @@
 //! `tapwatch score`
 
-use std::io;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use flow_formats::write::CsvWriter;
 use flow_formats::{Output, Source};
-use flowmeter::{Column, Columns, Settings, Value};
-use hostgraph::{Levels, Outcome};
+use flowmeter::Settings;
+use hostgraph::{Outcome, Scored};
 use model_onnx::Scorer;
 
 use super::summarise;
 use crate::model::{self, Loaded, ModelOptions};
+use crate::scores::ScoreTable;
 
 /// Score each flow, and write one CSV row for it.
 #[derive(clap::Args)]
@@ -34,55 +33,22 @@ pub fn run(options: &Options) -> Result<()> {
         options.output.as_deref(),
         source.paths().chain([options.model.model.as_path()]),
     )?;
-    let mut table = Table::new(output, source.columns(), model.manifest.levels);
+    let (mut table, levels) = (ScoreTable::new(output, source.columns()), model.manifest.levels);
+    let write = |table: &mut ScoreTable, outcome: &Outcome| {
+        if let Outcome::Scored(scored @ Scored { is_early: false, .. }) = outcome {
+            table.write(scored, levels.flags(scored.score));
+        }
+    };
     let loaded = Loaded::start(model, options.model.engine)?;
     program::say(loaded.describe());
     let mut scorer = Scorer::new(loaded.model, loaded.engine);
     let report = source.read_records_as_events(Settings::OFFLINE, |event| {
-        scorer.handle(event, &mut |outcome| table.write(outcome))?;
+        scorer.handle(event, &mut |outcome| write(&mut table, outcome))?;
         anyhow::Ok(table.check()?)
     })?;
-    scorer.finish(&mut |outcome| table.write(outcome))?;
-    table.check()?;
-    table.writer.finish()?;
+    scorer.finish(&mut |outcome| write(&mut table, outcome))?;
+let flagged = table.finish()?;
     summarise(&report);
-    program::say(format_args!("{} flows flagged", table.flagged));
+    program::say(format_args!("{flagged} flows flagged"));
     Ok(())
-}
-
-struct Table {
-    writer: CsvWriter,
-    columns: Columns,
-    levels: Levels,
-    flagged: u64,
-    error: Option<io::Error>,
-}
-
-impl Table {
-    fn new(output: Output, given: Columns, levels: Levels) -> Self {
-        let columns =
-            Columns::FIVE_TUPLE.union(given.intersection(Columns::LABELS.with(Column::Start)));
-        let names =
-            ["ROW"].into_iter().chain(columns.iter().map(Column::name)).chain(["SCORE", "FLAGGED"]);
-        Self { writer: CsvWriter::new(output, names), columns, levels, flagged: 0, error: None }
-    }
-
-    fn write(&mut self, outcome: &Outcome) {
-        let Outcome::Scored(scored) = outcome else { return };
-        if scored.is_early || self.error.is_some() {
-            return;
-        }
-        let is_flagged = self.levels.flags(scored.score);
-        self.flagged += u64::from(is_flagged);
-        self.writer.value(Value::Integer(scored.flow.row));
-        scored.flow.for_each(self.columns, |_, value| self.writer.value(value));
-        // With the digits of an f32, not those of the f64 that it widens to.
-        self.writer.value(Value::Text(zmij::Buffer::new().format(scored.score)));
-        self.writer.value(Value::Integer(is_flagged.into()));
-        self.error = self.writer.end_row().err();
-    }
-
-    fn check(&mut self) -> io::Result<()> {
-        self.error.take().map_or(Ok(()), Err)
-    }
 }

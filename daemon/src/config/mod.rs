@@ -1,6 +1,7 @@
 //! The sensor's settings, from a strict TOML file.
 
 mod error;
+mod kafka;
 mod memory;
 mod suppress;
 mod values;
@@ -16,10 +17,13 @@ use ipnet::IpNet;
 use model_onnx::EngineKind;
 use program::Misconfigured;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
+pub use self::kafka::Kafka;
+use self::kafka::Properties;
 pub use self::memory::Room;
 pub use self::suppress::Suppress;
-pub use self::values::network;
+pub use self::values::{network, parse_duration as duration};
 
 const DEFAULT_FILE: &str = "/etc/tapwatch/tapwatch.toml";
 const DEFAULT_STATE_DIR: &str = "/var/lib/tapwatch";
@@ -47,6 +51,9 @@ pub struct Config {
     pub allow_other_origin: bool,
     pub record: Record,
     pub monitor: Monitor,
+    pub collector: Collector,
+    pub kafka: Kafka,
+    pub dashboard: dashboard::Settings,
     pub alerts: siem::Settings,
     pub suppress: Vec<Suppress>,
 }
@@ -71,6 +78,15 @@ pub struct Monitor {
     pub quiet_after: Duration,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Collector {
+    #[serde(deserialize_with = "values::listener")]
+    pub listen: Option<SocketAddr>,
+    #[serde(deserialize_with = "values::networks")]
+    pub exporters: Vec<IpNet>,
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {
@@ -86,7 +102,10 @@ impl Default for Config {
             allow_other_origin: false,
             record: Record::default(),
             monitor: Monitor::default(),
-            alerts: siem::Settings::default(),
+            collector: Collector::default(),
+kafka: Kafka::default(),
+dashboard: dashboard::Settings::default(),
+alerts: siem::Settings::default(),
             suppress: Vec::new(),
         }
     }
@@ -120,29 +139,30 @@ impl Config {
     }
 
     fn read(file: &Path) -> Result<Self> {
-        let read = || {
-            let mut text = String::new();
-            let mut opened = std::fs::File::open(file)?.take(MAX_FILE_BYTES + 1);
-            match opened.read_to_string(&mut text)? as u64 {
-                ..=MAX_FILE_BYTES => Self::parse(&text),
-                _ => Err(anyhow!("is larger than the limit of {MAX_FILE_BYTES} bytes")),
-            }
-        };
-        let mut config =
-            read().map_err(|error| Misconfigured(format!("{}: {error}", file.display())))?;
+        let mut config: Self = read(file)?;
         config.resolve_paths(file.parent().unwrap_or(file));
         Ok(config)
     }
 
-    fn parse(text: &str) -> Result<Self> {
-        toml::from_str(text).map_err(|error| anyhow!(error::explain(&error, text)))
-    }
-
+    
     /// The service and the tools run in different folders, and must find the same files.
     fn resolve_paths(&mut self, folder: &Path) {
         let siem::Settings { ca_file, cert_file, key_file, .. } = &mut self.alerts;
-        let paths = [&mut self.state_dir, &mut self.model, ca_file, cert_file, key_file];
+        let paths = [&mut self.state_dir, &mut self.model, ca_file, cert_file, key_file, &mut self.kafka.properties_file, &mut self.dashboard.token_file];
         paths.into_iter().flatten().for_each(|path| *path = folder.join(&path));
+    }
+
+    /// What a live sensor reads, in words. Flows of two kinds cannot share a model, so it is one.
+    pub fn source(&self) -> Result<String, Misconfigured> {
+        let Kafka { consume, produce, flows_topic, .. } = &self.kafka;
+        match (&self.interfaces[..], self.collector.listen, consume) {
+            ([_, ..], None, false) => Ok(self.interfaces.join(", ")),
+            ([], Some(address), false) => Ok(format!("for exporters on {address}")),
+            ([], None, true) if !produce => Ok(format!("the topic {flows_topic}")),
+            ([], None, false) => Err("no interface to watch; set `interfaces` in the configuration, or use -i"),
+            _ => Err("choose one source of `interfaces`, `collector.listen` and `kafka.consume`; a consumer cannot produce"),
+        }
+        .map_err(|cause| Misconfigured(cause.into()))
     }
 
     pub fn model_file(&self) -> Option<PathBuf> {
@@ -181,10 +201,35 @@ impl Config {
             ("workers", keep(&mut self.workers, &running.workers)),
             ("memory_mb", keep(&mut self.memory_mb, &running.memory_mb)),
             ("state_dir", keep(&mut self.state_dir, &running.state_dir)),
-            ("monitor.metrics", keep(&mut self.monitor.metrics, &running.monitor.metrics)),
+            ("collector", keep(&mut self.collector, &running.collector)),
+("kafka", keep(&mut self.kafka, &running.kafka)),
+("dashboard", keep(&mut self.dashboard, &running.dashboard)),
+("monitor.metrics", keep(&mut self.monitor.metrics, &running.monitor.metrics)),
         ];
         differences.into_iter().filter_map(|(key, differs)| differs.then_some(key)).collect()
     }
+}
+
+impl Kafka {
+    pub fn all_properties(&self) -> Result<Vec<(String, String)>> {
+        let more: Properties = self.properties_file.as_deref().map(read).transpose()?.unwrap_or_default();
+        Ok([self.properties.0.clone(), more.0].concat())
+    }
+}
+
+fn read<T: DeserializeOwned>(file: &Path) -> Result<T> {
+    let read = || {
+        let mut text = String::new();
+        match std::fs::File::open(file)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64 {
+            ..=MAX_FILE_BYTES => parse(&text),
+            _ => Err(anyhow!("is larger than the limit of {MAX_FILE_BYTES} bytes")),
+        }
+    };
+    Ok(read().map_err(|error| Misconfigured(format!("{}: {error}", file.display())))?)
+}
+
+fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| anyhow!(error::explain(&error, text)))
 }
 
 impl Record {

@@ -5,15 +5,15 @@ use super::*;
 const EXAMPLE: &str = include_str!("../../../config/tapwatch.toml");
 
 fn refusal(text: &str) -> String {
-    Config::parse(text).unwrap_err().to_string()
+    parse::<Config>(text).unwrap_err().to_string()
 }
 
 #[test]
 fn the_example_holds_the_defaults_and_each_of_its_lines_is_valid_and_in_the_manual() {
-    assert_eq!(Config::parse(EXAMPLE).unwrap(), Config::default());
+    assert_eq!(parse::<Config>(EXAMPLE).unwrap(), Config::default());
     let settings = EXAMPLE.lines().filter(|line| !line.starts_with("# ") && !line.is_empty());
     let settings = Vec::from_iter(settings.map(|line| line.trim_start_matches('#')));
-    let all = Config::parse(&settings.join("\n")).unwrap();
+    let all = parse::<Config>(&settings.join("\n")).unwrap();
     let defaults = Config::default();
     assert_eq!((all.record, all.monitor), (defaults.record, defaults.monitor));
     assert_eq!((all.model_file(), all.memory_mb), (defaults.model_file(), defaults.memory_mb));
@@ -65,5 +65,5 @@ fn a_file_as_people_type_it_gives_the_same_settings() {
                 [[suppress]]\nhost = ['10.0.0.1/32']\nport = [22]\nexpires = 2030-01-31T00:00:00";
     let typed = "\u{feff}interfaces=\"eth1\"\r\nengine='Tract'\r\n[monitor]\r\nheartbeat='1 day'\r\n\
                  [[suppress]]\r\n  host=' 10.0.0.1'\r\n  port=22\r\n  expires='2030-01-31'\r\n";
-    assert_eq!(Config::parse(tidy).unwrap(), Config::parse(typed).unwrap());
+    assert_eq!(parse::<Config>(tidy).unwrap(), parse::<Config>(typed).unwrap());
 }

@@ -87,9 +87,12 @@ pub fn listener<'de, D: Deserializer<'de>>(from: D) -> Result<Option<SocketAddr>
 }
 
 pub fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
-    let text = String::deserialize(from)?;
+    parse_duration(&String::deserialize(from)?).map_err(Error::custom)
+}
+
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let span = text.to_lowercase().parse::<jiff::Span>();
     let exact = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
     let valid = exact.and_then(Duration::try_from).ok().filter(|exact| exact.as_secs() > 0);
-    valid.ok_or_else(|| Error::custom(format!("{text:?} is not a time such as \"90s\" or \"2h\"")))
+    valid.ok_or_else(|| format!("{text:?} is not a time such as \"90s\" or \"2h\""))
 }

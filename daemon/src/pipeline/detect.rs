@@ -5,22 +5,18 @@ use std::net::{IpAddr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use crossbeam_channel::{Receiver, RecvTimeoutError};
+use crossbeam_channel::RecvTimeoutError;
 use flow_formats::record::Caps;
 use flowmeter::{Event, Tick};
-use hostgraph::Scored;
-use incidents::Alert;
-use nix::time::{ClockId, clock_gettime};
-use siem::Message;
 
-use super::detector::{Detector, Policy, Results};
-use super::queue::{Batch, Feed, Outlet};
-use super::send::Post;
+use super::detector::{Detector, Policy};
+use super::queue::Batch;
 use super::store::Entry;
-use crate::config::{Config, Room};
+use super::{Inlets, Outlets};
+use crate::config::Config;
 use crate::memory::Memory;
 use crate::model::Loaded;
-use crate::status::{Board, Detection};
+use crate::status::Board;
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 const SAVE_SECONDS: u64 = 600;
@@ -55,45 +51,27 @@ pub struct Stage<'a> {
     policy: Policy,
     own: OwnTraffic,
     recalled: Option<Memory>,
-    max_edges: usize,
     is_live: bool,
     now: Tick,
     outlets: Outlets<'a>,
 }
 
-struct Outlets<'a> {
-    posts: Outlet<'a, Post>,
-    store: Option<Feed<'a, Entry>>,
-    counts: Detection,
-}
-
 impl<'a> Stage<'a> {
-    pub fn new(
-        config: &Config,
-        model: Option<Loaded>,
-        posts: Outlet<'a, Post>,
-        store: Option<Feed<'a, Entry>>,
-        is_live: bool,
-    ) -> Self {
-        let (policy, max_edges) = (Policy::of(config), Room::of(config).edges);
-        Self {
-            detector: model.map(|loaded| Detector::new(loaded, &policy, max_edges)),
-            policy,
-            own: OwnTraffic::default(),
-            recalled: None,
-            max_edges,
-            is_live,
-            now: Tick::default(),
-            outlets: Outlets { posts, store, counts: Detection::default() },
+    pub fn new(config: &Config, model: Option<Loaded>, outlets: Outlets<'a>, is_live: bool) -> Self {
+        let (policy, (detector, own, recalled, now)) = (Policy::of(config), Default::default());
+        let mut stage = Self { detector, policy, own, recalled, is_live, now, outlets };
+        model.into_iter().for_each(|loaded| stage.start(loaded));
+        stage
+    }
+
+    fn start(&mut self, loaded: Loaded) {
+        let detector = self.detector.insert(Detector::new(loaded, &self.policy));
+        if self.outlets.dashboard.is_some() {
+            detector.digest_as(self.outlets.sensor.clone());
         }
     }
 
-    pub fn run(
-        mut self,
-        batches: &Receiver<Batch<Event>>,
-        changes: &Receiver<Change>,
-        board: &Board,
-    ) -> Result<()> {
+    pub fn run(mut self, Inlets { batches, changes }: Inlets, board: &Board) -> Result<()> {
         self.report(board);
         let mut reported = Instant::now();
         loop {
@@ -111,7 +89,7 @@ impl<'a> Stage<'a> {
             if is_idle && self.is_live {
                 self.catch_up()?;
             }
-            self.outlets.posts.check()?;
+            self.outlets.check()?;
             if reported.elapsed() >= REPORT_INTERVAL {
                 self.report(board);
                 reported = Instant::now();
@@ -134,8 +112,9 @@ impl<'a> Stage<'a> {
             }
             _ => {}
         }
-        match (&mut self.detector, event) {
-            (Some(detector), event) => detector.handle(event, &mut self.outlets)?,
+self.outlets.publisher.iter_mut().for_each(|feed| feed.push(event.clone()));
+ match (&mut self.detector, event) {
+            (Some(detector), event) => detector.handle(event, None, &mut self.outlets)?,
             (None, Event::Closed(flow)) => {
                 self.outlets.counts.unscored_flows += 1;
                 self.outlets.store(|| Entry::Flow(flow, None));
@@ -149,7 +128,7 @@ impl<'a> Stage<'a> {
         let before = std::mem::replace(&mut self.now, tick);
         self.outlets.store(|| Entry::Tick(tick));
         if let (Some(memory), Some(detector)) = (self.recalled.take(), &mut self.detector) {
-            detector.recall(memory, tick.steady);
+            detector.recall(memory, tick);
         } else if before.steady / SAVE_SECONDS != tick.steady / SAVE_SECONDS {
             self.save();
         }
@@ -164,9 +143,7 @@ impl<'a> Stage<'a> {
             (Change::Model(loaded), Some(detector)) => {
                 detector.change_model(*loaded, &mut self.outlets)?
             }
-            (Change::Model(loaded), None) => {
-                self.detector = Some(Detector::new(*loaded, &self.policy, self.max_edges));
-            }
+            (Change::Model(loaded), None) => self.start(*loaded),
             (Change::OwnTraffic(own), _) => self.own = own,
             (Change::Memory(memory), _) => self.recalled = Some(memory),
         }
@@ -176,17 +153,16 @@ impl<'a> Stage<'a> {
 
     fn catch_up(&mut self) -> Result<()> {
         self.detector.iter_mut().try_for_each(|detector| detector.catch_up(&mut self.outlets))?;
-        self.outlets.store.iter_mut().try_for_each(Feed::flush)
-    }
+        self.outlets.flush()
+}
 
     fn finish(mut self, board: &Board) -> Result<()> {
         if let Some(detector) = &mut self.detector {
             detector.finish(self.is_live, &mut self.outlets)?;
         }
         self.save();
-        self.outlets.store.iter_mut().try_for_each(Feed::flush)?;
         self.report(board);
-        self.outlets.posts.check()
+self.outlets.finish()
     }
 
     fn save(&mut self) {
@@ -196,35 +172,6 @@ impl<'a> Stage<'a> {
     }
 
     fn report(&self, board: &Board) {
-        let cpu_time = clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map(Duration::from);
-        board.detection.publish(Detection {
-            detecting: self.detector.as_ref().map(Detector::report),
-            cpu_seconds: cpu_time.unwrap_or_default().as_secs_f64(),
-            unrecorded_flows: self.outlets.store.as_ref().map_or(0, |feed| feed.shed_flows),
-            ..self.outlets.counts.clone()
-        });
-    }
-}
-
-impl Outlets<'_> {
-    #[inline]
-    fn store(&mut self, entry: impl FnOnce() -> Entry) {
-        if let Some(feed) = &mut self.store {
-            feed.push(entry());
-        }
-    }
-}
-
-impl Results for Outlets<'_> {
-    #[inline]
-    fn scored(&mut self, scored: &Scored) {
-        self.counts.scored_flows += 1;
-        self.store(|| Entry::Flow(scored.flow.clone(), Some(scored.score)));
-    }
-
-    fn alert(&mut self, alert: Alert, model: &str) {
-        self.counts.raised_alerts += 1;
-        let shed = self.posts.send(Post::Message(Message::Alert { alert, model: model.into() }));
-        self.counts.shed_alerts += u64::from(shed.is_some());
+        self.outlets.report(self.detector.as_ref().map(Detector::report), board);
     }
 }

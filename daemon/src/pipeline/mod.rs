@@ -3,30 +3,36 @@
 //!
 //! ```text
 //! sources ─ detect ─┬─ send
-//!                   └─ store
+//!                   ├─ store
+//!                   └─ publish
 //! ```
 
 mod detect;
 mod detector;
+mod outlets;
 mod queue;
 mod send;
 mod store;
 
 use std::thread::{self, ScopedJoinHandle};
 
-use anyhow::Result;
-use crossbeam_channel::{Sender, bounded, unbounded};
+use anyhow::{Context, Result};
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use dashboard::Dashboard;
 use flowmeter::Event;
 
 pub use self::detect::{Change, OwnTraffic};
-pub use self::detector::Policy;
+pub use self::detector::{Detector, Policy, Results};
+pub use self::outlets::Outlets;
 pub use self::queue::Pace;
 use self::queue::{Batch, Item, Outlet};
 pub use self::send::{Post, Sending};
 pub use self::store::Store;
 use crate::config::{Config, Room};
+use crate::kafka::{Consumer, Publisher};
 use crate::model::Loaded;
-use crate::status::Board;
+use crate::scores::ScoreTable;
+use crate::status::{Board, serve};
 
 /// Few enough to stay in cache.
 const FILE_BATCHES: usize = 8;
@@ -45,6 +51,25 @@ pub struct Stages {
     pub model: Option<Loaded>,
     pub sending: Sending,
     pub store: Option<Store>,
+    pub dashboard: Option<Dashboard>,
+    pub scores: Option<ScoreTable>,
+    pub publisher: Option<Publisher>,
+    /// Takes the place of the sources and of `detect`, since each partition has a graph of its own.
+    pub consumer: Option<Consumer>,
+}
+
+impl Stages {
+    /// Those that a file has too.
+    pub fn open(config: &Config, model: Option<Loaded>, sending: Sending, scores: Option<ScoreTable>) -> Result<Self> {
+        let dashboard = config.dashboard.listen.map(|_| serve::dashboard(&config.dashboard)).transpose()?;
+        Ok(Self { model, sending, store: None, dashboard, scores, publisher: None, consumer: None })
+    }
+}
+
+/// What reaches the thread that detects.
+pub struct Inlets {
+    pub batches: Receiver<Batch<Event>>,
+    pub changes: Receiver<Change>,
 }
 
 /// How a source reaches the stages.
@@ -86,31 +111,51 @@ pub fn run<T>(
     pace: &Pace,
     source: impl FnOnce(Ports<'_>) -> Result<T>,
 ) -> Result<T> {
-    let Stages { model, sending, store } = stages;
+    let Stages { model, sending, store, dashboard, scores, publisher, consumer } = stages;
     let is_live = !pace.waits();
     let depth = if is_live { Room::of(config).batches } else { FILE_BATCHES };
     let ((events, batches), (entries, to_store)) = (bounded(depth), bounded(depth));
     let ((posts, to_send), (changes, to_change)) = (bounded(QUEUED_MESSAGES), unbounded());
-    let detecting = detect::Stage::new(
-        config,
-        model,
-        Outlet::new(posts.clone(), pace),
-        store.is_some().then(|| queue::Feed::new(entries, pace)),
-        is_live,
-    );
+    let (published, to_publish) = bounded(depth);
+    let inlets = Inlets { batches, changes: to_change };
+    let outlets = Outlets {
+        sensor: config.name.clone(),
+        posts: Outlet::new(posts.clone(), pace),
+        store: store.is_some().then(|| queue::Feed::new(entries, pace)),
+        publisher: publisher.is_some().then(|| Feed::new(published, pace)),
+        dashboard,
+        scores,
+        counts: Default::default(),
+    };
+    let detect = move || match consumer {
+        Some(consumer) => consumer.run(model.context("a consumer needs a model")?, inlets, outlets, board),
+        None => detect::Stage::new(config, model, outlets, is_live).run(inlets, board),
+    };
     thread::scope(|threads| {
-        let storing =
-            store.map(|store| spawn(threads, "store", move || store.run(&to_store, board)));
-        let stages = Vec::from_iter(storing.into_iter().chain([
-            spawn(threads, "send", move || sending.run(&to_send, board)),
-            spawn(threads, "detect", move || detecting.run(&batches, &to_change, board)),
-        ]));
+        let stages = [
+            store.map(|store| spawn(threads, "store", move || store.run(&to_store, board))),
+            publisher.map(|publisher| spawn(threads, "publish", move || publish(publisher, &to_publish, board))),
+            Some(spawn(threads, "send", move || sending.run(&to_send, board, is_live))),
+            Some(spawn(threads, "detect", detect)),
+        ];
+        let stages = Vec::from_iter(stages.into_iter().flatten());
         let has_failed = || stages.iter().any(ScopedJoinHandle::is_finished);
         let posts = Outlet::new(posts, pace);
         let fed = source(Ports { events, pace, changes, posts, has_failed: &has_failed });
         // A stage fails when a later one has, so the error from furthest along is the cause.
         Vec::from_iter(stages.into_iter().map(join)).into_iter().collect::<Result<()>>().and(fed)
     })
+}
+
+fn publish(mut publisher: Publisher, batches: &Receiver<Batch<Event>>, board: &Board) -> Result<()> {
+    for Batch { items, is_last } in batches {
+        items.iter().for_each(|event| publisher.handle(event));
+        if is_last {
+            board.streaming.publish(publisher.flush());
+        }
+    }
+    board.streaming.publish(publisher.finish());
+    Ok(())
 }
 
 pub fn spawn<'scope, T: Send + 'scope>(

@@ -30,7 +30,7 @@ impl Sending {
         Ok(Self { outbox, can_recover: config.alerts.to != Destination::StandardOutput })
     }
 
-    pub(super) fn run(mut self, posts: &Receiver<Post>, board: &Board) -> Result<()> {
+    pub(super) fn run(mut self, posts: &Receiver<Post>, board: &Board, is_live: bool) -> Result<()> {
         let (mut complaint, mut next_try) = (Complaint::default(), Instant::now());
         let mut is_over = false;
         while !is_over {
@@ -59,7 +59,7 @@ impl Sending {
         left.iter().for_each(|line| program::warn(format_args!("never sent: {line}")));
         self.report(&complaint, board);
         let lost = self.outbox.counters().lost;
-        ensure!(lost == 0 || board.is_live(), "{lost} alerts did not reach syslog");
+        ensure!(lost == 0 || is_live, "{lost} alerts did not reach syslog");
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use super::queue::{Batch, Item};
 use crate::complaint::Complaint;
 use crate::config::Config;
 use crate::memory::Memory;
+use crate::model::Supply;
 use crate::status::{Board, Recording};
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost an allocation a flow")]
@@ -30,6 +31,7 @@ impl Item for Entry {
 pub struct Store {
     folder: PathBuf,
     memory_file: PathBuf,
+ supply: Supply,
     recorder: Option<Recorder>,
     is_recording: bool,
 }
@@ -40,7 +42,7 @@ impl Store {
         let Some((folder, memory_file)) = config.record_folder().zip(config.memory_file()) else {
             return Ok(None);
         };
-        let mut store = Self { folder, memory_file, recorder: None, is_recording: false };
+        let mut store = Self { folder, memory_file, supply: Supply::of_live(config), recorder: None, is_recording: false };
         store.set_caps(config.record.caps())?;
         Ok(Some(store))
     }
@@ -79,7 +81,10 @@ impl Store {
         self.is_recording = caps.is_some();
         match (caps, &mut self.recorder) {
             (Some(caps), Some(recorder)) => recorder.set_caps(caps),
-            (Some(caps), None) => self.recorder = Some(Recorder::open(&self.folder, caps)?),
+            (Some(caps), None) => {
+let Supply { columns, origin } = self.supply;
+self.recorder = Some(Recorder::open(&self.folder, caps)?.with_columns(columns, origin));
+}
             (None, recorder) => recorder.iter_mut().try_for_each(Recorder::finish)?,
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 mod model_watch;
 mod signals;
+mod source;
 mod supervisor;
 mod vigil;
 
@@ -11,32 +12,43 @@ use std::path::Path;
 use std::sync::Arc;
 use std::thread::{self, ScopedJoinHandle};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use program::Misconfigured;
 
 use self::model_watch::ModelWatch;
-use self::signals::Signals;
+pub use self::signals::Signals;
+pub use self::source::{Source, open_sources};
 use self::supervisor::Supervisor;
 pub use self::vigil::notice;
-use crate::capture::Worker;
-use crate::config::Config;
+use crate::config::{Config, Kafka};
+use crate::kafka::{Consumer, Publisher};
 use crate::memory::Memory;
 use crate::model::Supply;
-use crate::pipeline::{self, Change, Feed, Pace, Sending, Stages, Store};
-use crate::status::{Board, Capture, Slot, Status, serve};
+use crate::pipeline::{self, Change, Pace, Sending, Stages, Store};
+use crate::scores::ScoreTable;
+use crate::status::{Board, Status, serve};
 
 /// Runs until SIGINT or SIGTERM. `configure` is called again at each SIGHUP.
-pub fn run(configure: &dyn Fn() -> Result<Config>) -> Result<Status> {
+pub fn run(configure: &dyn Fn() -> Result<Config>, scores: Option<ScoreTable>) -> Result<Status> {
     let (signals, config) = (Signals::catch()?, configure()?);
-    let (sending, workers) = (Sending::new(&config)?, Worker::open_all(&config)?);
+    let (sending, workers) = (Sending::new(&config)?, open_sources(&config)?);
     let _lock = config.state_dir.as_deref().map(claim).transpose()?;
     let (board, pace) = (Arc::new(Board::with_sources(workers.len())), Pace::default());
-    let (models, first) = ModelWatch::start(&config, Supply::of_meter());
+    let (models, first) = ModelWatch::start(&config, Supply::of_live(&config));
     let (model, model_error) = match first.transpose() {
         // The record goes on until a good model takes the place of a damaged one.
-        Err(error) if config.model.is_none() => (None, Some(error)),
+        Err(error) if config.model.is_none() && !config.kafka.consume => (None, Some(error)),
         loaded => (loaded?, None),
     };
-    let stages = Stages { store: Store::open(&config)?, sending, model };
+    let Kafka { consume, produce, .. } = config.kafka;
+    ensure!(!consume || model.is_some(), Misconfigured("a consumer needs a model; name one with --model".into()));
+    let stages = Stages {
+        // Flows that may come twice would spoil a baseline, so their producers record them.
+        store: if consume { None } else { Store::open(&config)? },
+        publisher: produce.then(|| Publisher::open(&config, Supply::of_live(&config))).transpose()?,
+        consumer: consume.then(|| Consumer::open(&config)).transpose()?,
+        ..Stages::open(&config, model, sending, scores)?
+    };
     config.monitor.metrics.map(|address| serve::metrics(address, board.clone())).transpose()?;
     config.status_socket().map(|socket| serve::status(&socket, board.clone())).transpose()?;
     announce(&config, &stages);
@@ -51,7 +63,7 @@ pub fn run(configure: &dyn Fn() -> Result<Config>) -> Result<Status> {
         thread::scope(|threads| {
             let start = |(worker, slot)| {
                 let (feed, pace) = (ports.feed(), &pace);
-                pipeline::spawn(threads, "capture", move || capture(worker, feed, pace, slot))
+                pipeline::spawn(threads, "capture", move || source::pump(worker, feed, pace, slot))
             };
             let sources = Vec::from_iter(workers.into_iter().zip(&board.sources).map(start));
             let mut supervisor = Supervisor::new(config.clone(), configure, models, ports, &board);
@@ -82,32 +94,13 @@ fn claim(folder: &Path) -> Result<File> {
 fn announce(config: &Config, stages: &Stages) {
     match (&stages.model, config.model_file()) {
         (Some(loaded), _) => program::say(loaded.describe()),
-        (None, file) => program::say(format_args!(
-            "no model yet, so flows are only recorded; one at {} will load by itself",
-            file.unwrap_or_default().display()
+        (None, Some(file)) => program::say(format_args!(
+            "no model yet, so flows are recorded but not scored; one at {} will load by itself",
+            file.display()
         )),
+        (None, None) => {}
     }
-    if config.state_dir.is_none() {
+    if config.state_dir.is_none() && !config.kafka.consume {
         program::say("nothing is recorded; --state-dir or a configuration file turns that on");
     }
-}
-
-fn capture(
-    mut worker: Worker,
-    mut feed: Feed<'_>,
-    pace: &Pace,
-    slot: &Slot<Capture>,
-) -> Result<()> {
-    while !pace.waits() {
-        let report = worker.turn(&mut |event| feed.push(event));
-        feed.flush()?;
-        report
-            .into_iter()
-            .for_each(|report| slot.publish(Capture { shed_flows: feed.shed_flows, ..report }));
-        worker.wait()?;
-    }
-    let report = worker.finish(&mut |event| feed.push(event));
-    feed.flush()?;
-    slot.publish(Capture { shed_flows: feed.shed_flows, ..report });
-    Ok(())
 }

@@ -64,7 +64,7 @@ impl<'a> Supervisor<'a> {
         signals.start_awaiting();
         self.look();
         notify(NotifyState::Ready);
-        program::say(format_args!("watching {}", self.config.interfaces.join(", ")));
+        program::say(format_args!("watching {}", self.config.source().unwrap_or_default()));
         while !has_source_failed() && !self.ports.has_failed() {
             match signals.next(TURN) {
                 Some(Signal::SIGHUP) => self.reload(),
@@ -144,16 +144,11 @@ impl<'a> Supervisor<'a> {
 
     /// The receiver's name may resolve anew, and the sensor may get a new lease.
     fn follow_own_traffic(&mut self, status: &Status) {
-        let mut own = OwnTraffic {
+        let served = [self.config.monitor.metrics, self.config.dashboard.listen];
+let mut own = OwnTraffic {
             addresses: self.own.addresses.clone(),
-            receivers: status.delivery.receiver.into_iter().collect(),
-            served_ports: self
-                .config
-                .monitor
-                .metrics
-                .iter()
-                .map(|address| address.port())
-                .collect(),
+            receivers: status.delivery.receiver.into_iter().chain(status.streaming.brokers.iter().copied()).collect(),
+            served_ports: served.into_iter().flatten().map(|address| address.port()).collect(),
         };
         if self.addresses_read.is_none_or(|read| read.elapsed() >= ADDRESS_INTERVAL) {
             (own.addresses, self.addresses_read) = (own_addresses(), Some(Instant::now()));

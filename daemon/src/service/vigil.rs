@@ -47,8 +47,8 @@ impl Vigil {
     }
 
     fn measure(&mut self, status: &mut Status, now: Duration) {
-        let Status { service, capture, detection, .. } = status;
-        let totals = [capture.packets_seen(), capture.meter.flows];
+        let totals = [status.capture.packets_seen(), status.flows()];
+        let Status { service, detection, .. } = status;
         self.totals.retain(|&(at, _)| now - at <= RATE_SPAN);
         if let Some((at, before)) = self.totals.front().filter(|&&(at, _)| at < now) {
             [service.packets_per_second, service.flows_per_second] =
@@ -106,8 +106,8 @@ fn heartbeat(status: &Status) -> Notice {
     let counts = vec![
         ("uptime_seconds", service.uptime_seconds),
         ("packets", capture.packets_seen()),
-        ("dropped_packets", capture.packets_seen() - capture.meter.packets),
-        ("flows", capture.meter.flows),
+        ("dropped_packets", capture.dropped()),
+        ("flows", status.flows()),
         ("shed_flows", capture.shed_flows),
         ("open_incidents", detection.detecting.as_ref().map_or(0, |it| it.open_incidents)),
         ("alerts", delivery.counters.sent),

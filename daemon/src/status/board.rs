@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 
-use super::{Capture, Delivery, Detection, Recording, Service, Status};
+use super::{Capture, Delivery, Detection, Recording, Service, Status, Streaming};
 
 /// The latest report of one thread, and when it was made.
 pub struct Slot<T>(ArcSwap<(Instant, T)>);
@@ -37,6 +37,7 @@ pub struct Board {
     pub detection: Slot<Detection>,
     pub recording: Slot<Recording>,
     pub delivery: Slot<Delivery>,
+ pub streaming: Slot<Streaming>,
 }
 
 impl Board {
@@ -44,10 +45,7 @@ impl Board {
         Self { sources: (0..count).map(|_| Slot::default()).collect(), ..Self::default() }
     }
 
-    pub fn is_live(&self) -> bool {
-        !self.sources.is_empty()
-    }
-
+    
     pub fn status(&self) -> Status {
         Status {
             service: self.service.read(),
@@ -55,6 +53,7 @@ impl Board {
             detection: self.detection.read(),
             recording: self.recording.read(),
             delivery: self.delivery.read(),
+streaming: self.streaming.read(),
         }
     }
 

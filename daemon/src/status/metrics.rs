@@ -32,7 +32,7 @@ fn escape(text: &str) -> String {
 
 #[rustfmt::skip]
 fn metrics(status: &Status) -> Vec<Metric> {
-    let Status { service, capture, detection, recording, delivery } = status;
+    let Status { service, capture, detection, recording, delivery, streaming } = status;
     let detecting = detection.detecting.clone().unwrap_or_default();
     let real = |name, value: f64, help| Metric { name, help, samples: vec![(Vec::new(), value)] };
     let count = |name, value: u64, help| real(name, value as f64, help);
@@ -53,11 +53,13 @@ fn metrics(status: &Status) -> Vec<Metric> {
         by_link("interface_reopenings_total", &|link| link.reopenings, "Times that capture was opened again"),
         count("packets_seen_total", capture.packets_seen(), "Packets that reached an interface and passed the filter"),
         count("packets_metered_total", capture.meter.metered, "Packets counted in a flow"),
-        count("flows_total", capture.meter.flows, "Flows that ended"),
+        count("flows_total", status.flows(), "Flows that ended"),
         count("flows_scored_total", detection.scored_flows, "Flows that the model scored"),
         count("flows_flagged_total", detecting.counters.flagged_flows, "Flows above the threshold"),
         count("flows_suppressed_total", detecting.counters.suppressed_flows, "Flows above the threshold that a suppression covered"),
         count("flows_recorded_total", recording.status.written_flows, "Flows in finished files"),
+        count("flows_produced_total", streaming.produced_flows, "Flows that the Kafka broker took"),
+        count("messages_consumed_total", streaming.messages, "Messages read from Kafka"),
         count("incidents_total", detecting.counters.incidents, "Incidents that opened"),
         count("alerts_raised_total", detection.raised_alerts, "Alerts that the detector raised"),
         count("alerts_sent_total", delivery.counters.sent, "Alerts that the receiver took"),
@@ -71,6 +73,7 @@ fn metrics(status: &Status) -> Vec<Metric> {
         count("open_incidents", detecting.open_incidents, "Incidents that have had an alert and are not over"),
         count("score_drift", detecting.drift.is_some().into(), "1 while scores are far above the model's calibration"),
         count("alerts_queued", delivery.counters.queued, "Alerts that wait for the receiver"),
+        count("kafka_partitions", streaming.partitions, "Partitions that this consumer has"),
         count("record_bytes", recording.status.stored_bytes, "Size of the flow record"),
         count("record_seconds", recording.status.stored_seconds, "Time that the flow record covers"),
     ]

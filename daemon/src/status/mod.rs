@@ -10,9 +10,12 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 
 use incidents::{Alert, IncidentReport};
+use model_onnx::{Engine, Model};
 use serde::{Deserialize, Serialize};
 
 pub use self::board::{Board, Slot};
+
+pub const LISTED_INCIDENTS: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Status {
@@ -21,6 +24,7 @@ pub struct Status {
     pub detection: Detection,
     pub recording: Recording,
     pub delivery: Delivery,
+ pub streaming: Streaming,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -44,6 +48,8 @@ pub struct Service {
 pub struct Capture {
     pub links: Vec<Link>,
     pub meter: flowmeter::Counters,
+ /// In place of the meter's, for a collector.
+ pub export: Option<flow_formats::export::Counters>,
     pub open_flows: u64,
     pub max_flows: u64,
     pub shed_flows: u64,
@@ -67,6 +73,8 @@ pub struct Detection {
     pub unscored_flows: u64,
     pub own_flows: u64,
     pub unrecorded_flows: u64,
+ pub unpublished_flows: u64,
+ pub shed_digests: u64,
     pub raised_alerts: u64,
     pub shed_alerts: u64,
     pub cpu_seconds: f64,
@@ -93,6 +101,7 @@ pub struct OpenIncident {
     pub id: String,
     pub host: IpAddr,
     pub since: u64,
+ pub score: f32,
     pub summary: String,
 }
 
@@ -109,6 +118,50 @@ pub struct Delivery {
     pub counters: siem::Counters,
     pub receiver: Option<SocketAddr>,
     pub problem: Option<String>,
+}
+
+/// Kafka, as a producer or as a consumer.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Streaming {
+    pub produced_flows: u64,
+    pub queued_flows: u64,
+    pub lost_flows: u64,
+    /// Where a producer sends to, so that the sensor can leave that traffic out.
+ pub brokers: Vec<SocketAddr>,
+    pub partitions: u64,
+    pub messages: u64,
+    pub malformed_messages: u64,
+    /// From a producer whose flows the model cannot score.
+    pub unusable_messages: u64,
+    pub problem: Option<String>,
+}
+
+impl Detecting {
+    pub fn of(model: &Model, engine: &Engine) -> Self {
+        let (model, other_engines) = (model.hash.clone(), crate::model::passed_over(engine));
+        Self { model, engine: engine.kind.name().into(), other_engines, ..Self::default() }
+    }
+
+    /// Takes in another partition.
+    pub fn add(&mut self, other: Self) {
+        self.add_totals(&other);
+        self.edges += other.edges;
+        self.max_edges += other.max_edges;
+        self.drift = self.drift.or(other.drift);
+        self.open_incidents += other.open_incidents;
+        self.worst_incidents.extend(other.worst_incidents);
+        self.worst_incidents.sort_by(|one, other| other.score.total_cmp(&one.score));
+        self.worst_incidents.truncate(LISTED_INCIDENTS);
+    }
+
+    /// Only what never goes down.
+    pub fn add_totals(&mut self, other: &Self) {
+        self.forgotten_early += other.forgotten_early;
+        self.counters.flagged_flows += other.counters.flagged_flows;
+        self.counters.suppressed_flows += other.counters.suppressed_flows;
+        self.counters.incidents += other.counters.incidents;
+        self.counters.forgotten_hosts += other.counters.forgotten_hosts;
+    }
 }
 
 impl Capture {
@@ -129,15 +182,20 @@ impl Capture {
         Self {
             links: self.links,
             meter: self.meter + other.meter,
+export: self.export.or(other.export),
             open_flows: self.open_flows + other.open_flows,
             max_flows: self.max_flows + other.max_flows,
             shed_flows: self.shed_flows + other.shed_flows,
         }
     }
 
-    /// Those that were dropped before the meter too.
+    /// Those that were dropped before the meter too. A collector's are datagrams.
     pub fn packets_seen(&self) -> u64 {
-        self.meter.packets + self.sum(|link| link.kernel_drops + link.card_drops)
+        self.meter.packets + self.dropped() + self.export.map_or(0, |export| export.datagrams)
+    }
+
+    pub fn dropped(&self) -> u64 {
+        self.sum(|link| link.kernel_drops + link.card_drops)
     }
 
     fn sum(&self, count: fn(&Link) -> u64) -> u64 {
@@ -145,9 +203,20 @@ impl Capture {
     }
 }
 
+impl Status {
+    /// Those that have ended, at any kind of source.
+    pub fn flows(&self) -> u64 {
+        match self.capture.export {
+            _ if self.capture.links.is_empty() => self.detection.scored_flows,
+            Some(export) => export.flows,
+            None => self.capture.meter.flows,
+        }
+    }
+}
+
 impl From<IncidentReport> for OpenIncident {
     fn from(report: IncidentReport) -> Self {
-        let (id, host, since) = (report.id.clone(), report.host, report.since);
-        Self { id, host, since, summary: Alert::Incident(report).to_string() }
+        let (id, host, since, score) = (report.id.clone(), report.host, report.since, report.score);
+        Self { id, host, since, score, summary: Alert::Incident(report).to_string() }
     }
 }

@@ -1,4 +1,4 @@
-//! Answers `tapwatch status` on a Unix socket, and Prometheus over HTTP.
+//! Answers `tapwatch status` on a Unix socket, and Prometheus and browsers over HTTP.
 
 use std::fs::{self, Permissions};
 use std::io::{Read, Write};
@@ -11,9 +11,10 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use dashboard::Dashboard;
+use web::{Request, Response};
 
 use super::{Board, Status, metrics};
-use crate::http::{self, Response};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -47,9 +48,15 @@ pub fn ask(socket: &Path) -> Result<Status> {
 }
 
 pub fn metrics(address: SocketAddr, board: Arc<Board>) -> Result<()> {
-    let respond = move |request: &http::Request| match request.path.as_str() {
+    let respond = move |request: &Request| match request.path.as_str() {
         "/metrics" => Response::ok("text/plain; version=0.0.4", metrics::render(&board.status())),
         _ => Response::refusal(404, "Not Found"),
     };
-    http::serve(address, respond).with_context(|| format!("cannot serve metrics on {address}"))
+    web::serve(address, respond).map(drop).with_context(|| format!("cannot serve metrics on {address}"))
+}
+
+pub fn dashboard(settings: &dashboard::Settings) -> Result<Dashboard> {
+    let dashboard = Dashboard::start(settings)?;
+    program::say(format_args!("the dashboard is at http://{}/", dashboard.address()));
+    Ok(dashboard)
 }

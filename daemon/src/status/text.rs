@@ -4,7 +4,7 @@ use std::fmt;
 
 use hostgraph::Levels;
 
-use super::{Detecting, Status};
+use super::{Detecting, Status, Streaming};
 
 const DAY: u64 = 86_400;
 const WEEK: u64 = 7 * DAY;
@@ -12,7 +12,7 @@ const WEEK: u64 = 7 * DAY;
 impl Status {
     /// What needs an operator, in pipeline order.
     pub fn problems(&self) -> Vec<String> {
-        let Self { service, capture, detection, recording, delivery } = self;
+        let Self { service, capture, detection, recording, delivery, streaming } = self;
         let closed = capture.links.iter().filter(|link| !link.is_open);
         let closed = closed.map(|link| format!("capture on {} is closed", link.name));
         let quiet = service.quiet_links.iter().map(|name| format!("no packets come on {name}"));
@@ -22,7 +22,8 @@ impl Status {
             &service.model_problem,
             &drift,
             &recording.problem,
-            &delivery.problem,
+            &streaming.problem,
+&delivery.problem,
         ];
         closed.chain(quiet).chain(rest.into_iter().flatten().cloned()).collect()
     }
@@ -80,7 +81,7 @@ impl Detecting {
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { service, capture, detection, recording, delivery } = self;
+        let Self { service, capture, detection, recording, delivery, streaming } = self;
         let mut row =
             |title: &str, text: String| writeln!(f, "{title:<11}{}", program::one_line(text));
         row(
@@ -107,7 +108,7 @@ impl fmt::Display for Status {
             format!(
                 "{:.1} a second; {} ended, {} scored; table {}",
                 service.flows_per_second,
-                capture.meter.flows,
+                self.flows(),
                 detection.scored_flows,
                 usage(capture.open_flows, capture.max_flows)
             ),
@@ -142,6 +143,12 @@ impl fmt::Display for Status {
             "alerts",
             format!("{} sent, {} waiting", delivery.counters.sent, delivery.counters.queued),
         )?;
+        let Streaming { produced_flows, queued_flows, partitions, messages, .. } = streaming;
+        if produced_flows + queued_flows > 0 {
+            row("kafka", format!("{produced_flows} flows produced, {queued_flows} waiting"))?;
+        } else if capture.links.is_empty() {
+            row("kafka", format!("{messages} messages read; {partitions} partitions"))?;
+        }
         let stored = recording.status;
         row(
             "baseline",

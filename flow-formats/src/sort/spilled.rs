@@ -1,8 +1,6 @@
 //! How items wait in a sorter. The bytes never outlive the process, so they have no version.
 
-use std::net::IpAddr;
-
-use flowmeter::{AppProtocol, Column, Columns, Flow, Value};
+use flowmeter::Flow;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -16,69 +14,13 @@ pub(crate) trait Spilled: Default {
 /// Marks items that are too rare to need an encoding of their own.
 pub(crate) trait BySerde: Default + Serialize + DeserializeOwned {}
 
-const ALL: Columns = Columns::of(Column::ALL);
-const SMALL: u8 = 0;
-const LARGE: u8 = 1;
-const REAL: u8 = 2;
-const IPV4: u8 = 3;
-const IPV6: u8 = 4;
-const APP: u8 = 5;
-const TEXT: u8 = 6;
-
-/// Only the columns that are not zero, which is much faster than all of them through serde.
 impl Spilled for Flow {
     fn encode(&self, bytes: &mut Vec<u8>) {
-        bytes.extend(self.row.to_le_bytes());
-        self.for_each(
-            ALL,
-            #[inline(always)]
-            |column, value| match value {
-                Value::Integer(0) | Value::Text("") => {}
-                Value::Real(0.0) if column != Column::Score => {}
-                Value::Real(number) if number.is_nan() => {}
-                Value::Integer(number) => match u32::try_from(number) {
-                    Ok(small) => put(bytes, column, SMALL, small.to_le_bytes()),
-                    Err(_) => put(bytes, column, LARGE, number.to_le_bytes()),
-                },
-                Value::Real(number) => put(bytes, column, REAL, number.to_le_bytes()),
-                Value::Address(IpAddr::V4(address)) => put(bytes, column, IPV4, address.octets()),
-                Value::Address(IpAddr::V6(address)) => put(bytes, column, IPV6, address.octets()),
-                Value::App(AppProtocol { master, service }) => put(
-                    bytes,
-                    column,
-                    APP,
-                    (u32::from(master) << 16 | u32::from(service)).to_le_bytes(),
-                ),
-                Value::Text(text) => {
-                    put(bytes, column, TEXT, (text.len() as u32).to_le_bytes());
-                    bytes.extend(text.as_bytes());
-                }
-            },
-        );
+        self.pack(bytes);
     }
 
-    fn decode(&mut self, mut bytes: &[u8]) -> Option<()> {
-        let bytes = &mut bytes;
-        self.row = u64::from_le_bytes(take(bytes)?);
-        while let Some([column, kind]) = take(bytes) {
-            let value = match kind {
-                SMALL => Value::Integer(u32::from_le_bytes(take(bytes)?).into()),
-                LARGE => Value::Integer(u64::from_le_bytes(take(bytes)?)),
-                REAL => Value::Real(f64::from_le_bytes(take(bytes)?)),
-                IPV4 => Value::Address(take::<4>(bytes)?.into()),
-                IPV6 => Value::Address(take::<16>(bytes)?.into()),
-                APP => {
-                    let both = u32::from_le_bytes(take(bytes)?);
-                    Value::App(AppProtocol { master: (both >> 16) as u16, service: both as u16 })
-                }
-                _ => {
-                    let length = u32::from_le_bytes(take(bytes)?) as usize;
-                    Value::Text(str::from_utf8(bytes.split_off(..length)?).ok()?)
-                }
-            };
-            self.set(*Column::ALL.get(usize::from(column))?, value).ok()?;
-        }
-        Some(())
+    fn decode(&mut self, bytes: &[u8]) -> Option<()> {
+        self.unpack(bytes)
     }
 }
 
@@ -90,15 +32,4 @@ impl<T: BySerde> Spilled for T {
     fn decode(&mut self, bytes: &[u8]) -> Option<()> {
         postcard::from_bytes(bytes).map(|item| *self = item).ok()
     }
-}
-
-#[inline(always)]
-fn put<const N: usize>(bytes: &mut Vec<u8>, column: Column, kind: u8, value: [u8; N]) {
-    bytes.extend_from_slice(&[column as u8, kind]);
-    bytes.extend_from_slice(&value);
-}
-
-#[inline(always)]
-fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
-    bytes.split_off(..N)?.try_into().ok()
 }

@@ -4,6 +4,7 @@
 mod declare;
 mod apps;
 mod columns;
+mod packed;
 mod schema;
 mod text;
 mod value;

@@ -87,6 +87,15 @@ impl Columns {
         Self(self.0 & !other.0)
     }
 
+    /// One bit for each column, by its place in the table.
+    pub const fn bits(self) -> u128 {
+        self.0
+    }
+
+    pub const fn from_bits(bits: u128) -> Self {
+        Self(bits).intersection(const { Self::of(Column::ALL) })
+    }
+
     pub const fn len(self) -> usize {
         self.0.count_ones() as usize
     }

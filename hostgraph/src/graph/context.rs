@@ -17,7 +17,7 @@ pub struct Context {
     pub service_users: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
     pub flows: u32,
     pub unanswered: u32,
@@ -72,8 +72,8 @@ impl Trend {
         self.variance = ((1.0 - weight) * (self.variance + weight * error * error)).max(1e-12);
     }
 
-    /// Whether logarithms could have given this, as they have unless a file was damaged.
-    pub(super) fn is_plausible(&self) -> bool {
+    /// Whether logarithms could have given this, as they have unless it was damaged on its way.
+    pub(crate) fn is_plausible(&self) -> bool {
         self.count <= Self::SPAN
             && (0.0..100.0).contains(&self.mean)
             && (0.0..1e4).contains(&self.variance)

@@ -35,6 +35,11 @@ pub struct Horizons {
     pub memory: u32,
 }
 
+impl Horizons {
+    pub const DEFAULT_WINDOW: u32 = 300;
+    pub const LONGEST_MEMORY: u32 = 3600;
+}
+
 pub struct HostGraph {
     pub(crate) horizons: Horizons,
     max_edges: usize,

@@ -7,6 +7,13 @@ mod leading_flow;
 
 use crate::{Format, Message};
 
+impl Message {
+    /// With every field.
+    pub fn to_json(&self, sensor: &str) -> String {
+        json::render(self, sensor, usize::MAX)
+    }
+}
+
 /// Leaves out whole fields until the line fits in `room` bytes, since a relay would cut it.
 pub(crate) fn render(format: Format, message: &Message, sensor: &str, room: usize) -> String {
     match format {

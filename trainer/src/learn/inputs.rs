@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
-use flowmeter::{Column, Columns, Flow, Kind, Schema, Unit, Value};
+use flowmeter::{Column, Columns, Flow, Schema, Value};
 use hostgraph::{FlowInput, Horizons, Inputs, VIEWS};
 use ipnet::IpNet;
 use itertools::Itertools;
@@ -14,8 +14,6 @@ use crate::corpus::Corpus;
 use crate::design::{Design, Switch};
 use crate::statistics::Reservoir;
 
-const WINDOW_SECONDS: u32 = 300;
-const LONGEST_MEMORY_SECONDS: u32 = 3600;
 const FINGERPRINTS: [Column; 2] = [Column::Ja3, Column::Ja4];
 /// Of each kind of fingerprint, this many get an input of their own.
 const COMMON_FINGERPRINTS: usize = 4;
@@ -60,15 +58,14 @@ impl Survey {
             program::warn("the flows have no addresses, so the model has no host graph");
         }
         // A memory that the baseline never filled would make every later count look high.
-        let filled = (corpus.seconds() / 3)
-            .clamp(WINDOW_SECONDS.into(), LONGEST_MEMORY_SECONDS.into())
-            as u32;
-        let memory = if design.has(Switch::LongMemory) { filled } else { WINDOW_SECONDS };
+        let window = design.window_seconds;
+        let filled = (corpus.seconds() / 3).clamp(window.into(), Horizons::LONGEST_MEMORY.into()) as u32;
+        let memory = if design.has(Switch::LongMemory) { filled } else { window };
         let schema = if design.has(Switch::Protocol) { Schema::FULL } else { Schema::NfV3 };
         let own =
             if has_network { schema.columns().intersection(corpus.columns) } else { Columns::NONE };
         let inputs = Inputs {
-            horizons: Horizons { window: WINDOW_SECONDS, memory },
+            horizons: Horizons { window, memory },
             flow: own.iter().flat_map(|column| self.flow_inputs(column)).collect(),
             neighbourhoods: has_network && design.has(Switch::Graph) && has_addresses,
             time: has_network && design.has(Switch::TimeBias),
@@ -87,10 +84,8 @@ impl Survey {
             let own = common.iter().map(|text| FlowInput::Is { column, text: text.clone() });
             return own.chain([FlowInput::IsOther { column, than: common.clone() }]).collect();
         }
-        let is_input =
-            column.kind() != Kind::Text && !matches!(column.unit(), Unit::Time | Unit::Address);
-        let (low, high) = self.ranges[column as usize];
-        Vec::from_iter(is_input.then_some(FlowInput::Scaled {
+                let (low, high) = self.ranges[column as usize];
+        Vec::from_iter(FlowInput::can_scale(column).then_some(FlowInput::Scaled {
             column,
             low,
             span: if high > low { high - low } else { 1.0 },

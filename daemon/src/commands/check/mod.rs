@@ -58,6 +58,9 @@ pub fn run(options: &Options) -> Result<()> {
     show("state", state(&config))?;
     show("model", model(&config))?;
     show("alerts", alerts(&config, options.send_test_alert))?;
+    if config.kafka.produce || config.kafka.consume {
+        show("kafka", crate::kafka::check(&config).map(|found| vec![Finding::Good(found)]))?;
+    }
     show("tap", tap::listen(&config, Duration::from_secs(options.seconds)))?;
     ensure!(failures == 0, "{failures} of the checks failed");
     Ok(())
@@ -94,7 +97,7 @@ fn model(config: &Config) -> Result<Vec<Finding>> {
         return Ok(vec![Finding::Good("none yet, so the sensor will only record".into())]);
     };
     let mut findings =
-        vec![Finding::Good(Loaded::for_sensor(&file, Supply::of_meter(), config)?.describe())];
+        vec![Finding::Good(Loaded::for_sensor(&file, Supply::of_live(config), config)?.describe())];
     // The service runs as whoever owns its state folder, and this check mostly as root.
     let (model, state) =
         (file.metadata()?, config.state_dir.as_ref().and_then(|it| it.metadata().ok()));

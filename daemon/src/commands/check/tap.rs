@@ -4,12 +4,13 @@ use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use flow_formats::export;
 use flowmeter::tcp_flags::{ACK, RST};
 use flowmeter::{Event, Flow};
 
 use super::Finding;
-use crate::capture::Worker;
 use crate::config::Config;
+use crate::service::open_sources;
 use crate::status::Capture;
 
 /// Of packets. Less than this happens on a sound link.
@@ -24,7 +25,7 @@ struct Flows {
 }
 
 pub fn listen(config: &Config, time: Duration) -> Result<Vec<Finding>> {
-    let mut worker = Worker::open_all(&Config { workers: 1, ..config.clone() })?.remove(0);
+    let Some(mut source) = open_sources(&Config { workers: 1, ..config.clone() })?.pop() else { return Ok(Vec::new()) };
     let (mut flows, began) = (Flows::default(), Instant::now());
     let mut count = |event| {
         if let Event::Closed(flow) = event {
@@ -32,11 +33,19 @@ pub fn listen(config: &Config, time: Duration) -> Result<Vec<Finding>> {
         }
     };
     while began.elapsed() < time {
-        worker.turn(&mut count);
-        worker.wait()?;
+        source.turn(&mut count)?;
     }
-    let capture = worker.finish(&mut count);
-    Ok(verdict(&capture, &flows, time))
+    let capture = source.finish(&mut count);
+    Ok(match capture.export {
+        Some(counters) => exporters(counters, time),
+        None => verdict(&capture, &flows, time),
+    })
+}
+
+fn exporters(counters: export::Counters, time: Duration) -> Vec<Finding> {
+    let totals = format!("{} datagrams and {} flows in {} s", counters.datagrams, counters.flows, time.as_secs());
+    let faults = counters.exceptions().map(|(count, what)| Finding::Warning(format!("{count} {what}")));
+    [if counters.flows > 0 { Finding::Good(totals) } else { Finding::Warning(totals) }].into_iter().chain(faults).collect()
 }
 
 impl Flows {
@@ -63,7 +72,10 @@ fn verdict(capture: &Capture, flows: &Flows, time: Duration) -> Vec<Finding> {
     if seen > 0 && flows.unicast == 0 {
         faults.push("only broadcasts come, as on a port that nothing is mirrored to".into());
     }
-    if 2 * flows.one_sided > flows.conversations {
+    // A frame that is shorter than its IP header says is malformed, unless libpcap cut it. With
+    // those left out, a conversation may only seem to have one side.
+    let cut = meter.cut_short + meter.malformed;
+    if 2 * flows.one_sided > flows.conversations && (cut as f64) < NOTICEABLE_SHARE * seen as f64 {
         faults.push(format!(
             "one direction only, in {} of {} TCP conversations: mirror both, or list both ports of the tap",
             flows.one_sided, flows.conversations
@@ -74,12 +86,10 @@ fn verdict(capture: &Capture, flows: &Flows, time: Duration) -> Vec<Finding> {
             meter.duplicates,
             "duplicates: they count once, but use up the link; mirror each packet at one point",
         ),
-        // A frame that is shorter than its IP header says is malformed, unless libpcap cut it.
-        (
-            meter.cut_short + meter.malformed,
+(cut,
             "cut short or malformed: turn off truncation at the mirror, and raise the MTU on the way",
         ),
-        (seen - meter.packets, "dropped: raise `workers` or `memory_mb`, or set a `filter`"),
+        (capture.dropped(), "dropped: raise `workers` or `memory_mb`, or set a `filter`"),
     ];
     for (count, what) in shares {
         let share = count as f64 / seen.max(1) as f64;

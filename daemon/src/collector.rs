@@ -1,0 +1,93 @@
+//! Listens for NetFlow, IPFIX and sFlow, as a source in place of capture.
+
+use std::io;
+use std::net::UdpSocket;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result};
+use flow_formats::export;
+use flowmeter::{Event, Flow, LiveTimeline};
+use nix::sys::socket::{setsockopt, sockopt};
+
+use crate::config::{Config, Room};
+use crate::service::Source;
+use crate::status::{Capture, Link};
+
+const TICK: Duration = Duration::from_millis(200);
+/// Exporters send in bursts. The kernel grants no more than `net.core.rmem_max`.
+const BUFFER_BYTES: usize = 16 << 20;
+
+pub struct Listener {
+    socket: UdpSocket,
+    name: String,
+    collector: export::Collector,
+    timeline: LiveTimeline,
+    max_flows: usize,
+    datagram: Box<[u8]>,
+    started: Instant,
+}
+
+impl Listener {
+    pub fn open(address: std::net::SocketAddr, config: &Config) -> Result<Self> {
+        let listen = || -> io::Result<_> {
+            let socket = UdpSocket::bind(address)?;
+            setsockopt(&socket, sockopt::RcvBuf, &BUFFER_BYTES)?;
+            socket.set_read_timeout(Some(TICK)).map(|()| socket)
+        };
+        let socket = listen().with_context(|| format!("cannot listen for exporters on {address}"))?;
+        // A flow waits for its other direction, and then for its turn.
+        let (exporters, max_flows) = (config.collector.exporters.clone(), Room::of(config).flows / 2);
+        Ok(Self {
+            name: format!("udp:{}", socket.local_addr()?),
+            socket,
+            collector: export::Collector::new(export::Settings { exporters, max_flows }),
+            timeline: LiveTimeline::new(since_1970().as_secs(), max_flows),
+            max_flows,
+            datagram: vec![0; 1 << 16].into(),
+            started: Instant::now(),
+        })
+    }
+
+    fn report(&self, counters: export::Counters) -> Capture {
+        Capture {
+            links: vec![Link { name: self.name.clone(), is_open: true, packets: counters.datagrams, ..Link::default() }],
+            export: Some(counters),
+            open_flows: self.timeline.waiting() as u64,
+            max_flows: self.max_flows as u64,
+            ..Capture::default()
+        }
+    }
+}
+
+impl Source for Listener {
+    /// Waits for datagrams too.
+    fn turn(&mut self, mut emit: &mut dyn FnMut(Event)) -> Result<Option<Capture>> {
+        let Self { socket, collector, timeline, datagram, .. } = self;
+        let (began, mut place) = (Instant::now(), |flow: Flow| timeline.push(flow, &mut emit));
+        while began.elapsed() < TICK {
+            let received = socket.recv_from(datagram);
+            let now_us = since_1970().as_micros() as u64;
+            match received {
+                Ok((length, exporter)) => collector.handle_datagram(exporter, &datagram[..length], now_us, &mut place),
+                Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) => {
+                    collector.handle_silence(now_us, &mut place);
+                }
+                Err(error) => return Err(error).context("cannot receive from exporters"),
+            }
+        }
+        self.timeline.advance(self.started.elapsed().as_secs(), since_1970().as_secs(), &mut emit);
+        Ok(Some(self.report(self.collector.counters())))
+    }
+
+    fn finish(mut self: Box<Self>, mut emit: &mut dyn FnMut(Event)) -> Capture {
+        let mut report = self.report(self.collector.counters());
+        let counters = self.collector.finish(&mut |flow| self.timeline.push(flow, &mut emit));
+        self.timeline.finish(&mut emit);
+        (report.export, report.open_flows) = (Some(counters), 0);
+        report
+    }
+}
+
+fn since_1970() -> Duration {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}

@@ -1,0 +1,56 @@
+//! Stands in for Kafka in a build without it. Nothing here can be opened.
+
+use anyhow::{Result, bail};
+use dashboard::Dashboard;
+use flowmeter::Event;
+
+use crate::config::Config;
+use crate::model::{Loaded, Supply};
+use crate::pipeline::{Inlets, Outlets};
+use crate::status::{Board, Streaming};
+
+pub enum Consumer {}
+pub enum Publisher {}
+pub enum Viewer {}
+
+pub fn check<T>(_: &Config) -> Result<T> {
+    bail!("this tapwatch was built without the cargo feature `kafka`")
+}
+
+impl Consumer {
+    pub fn open(config: &Config) -> Result<Self> {
+        check(config)
+    }
+
+    pub fn run(self, _: Loaded, _: Inlets, _: Outlets<'_>, _: &Board) -> Result<()> {
+        match self {}
+    }
+}
+
+impl Publisher {
+    pub fn open(config: &Config, _: Supply) -> Result<Self> {
+        check(config)
+    }
+
+    pub fn wait_for_topic(&mut self) -> Result<()> {
+        match *self {}
+    }
+
+    pub fn handle(&mut self, _: &Event) {}
+
+    pub fn flush(&mut self) -> Streaming {
+        match *self {}
+    }
+
+    pub fn finish(self) -> Streaming {
+        match self {}
+    }
+}
+
+impl Viewer {
+    pub fn open(config: &Config) -> Result<Self> {
+        check(config)
+    }
+
+    pub fn pass_on(&mut self, _: &Dashboard) {}
+}
