@@ -21,10 +21,12 @@ const RUNS: usize = 3;
 const DATAGRAMS: usize = 100_000;
 /// So many fit in a socket's default buffer.
 const BURST: usize = 64;
+/// Being woken for each datagram costs more than decoding it, so a reader may nap instead.
+const NAP: Duration = Duration::from_millis(1);
 
 fn main() -> Result<()> {
     let capture = std::env::args().nth(1).ok_or("give CAPTURE")?;
-    println!("ns a record, median of {RUNS}\nversion\tnfcapd\tours\tcore\tsocket");
+    println!("ns a record, median of {RUNS}\nversion\tnfcapd\tnapping\tcore\twoken");
     for version in ["5", "9", "10"] {
         let exported = softflowd::export(Path::new(&capture), &format!("-v {version}"))?;
         let datagrams = Vec::from_iter(exported.iter().map(Vec::as_slice).cycle().take(DATAGRAMS));
@@ -39,11 +41,11 @@ fn main() -> Result<()> {
                 ours(&datagrams, false)?,
             ]);
         }
-        let [nfcapd, ours, core, socket] = [0, 1, 2, 3].map(|index| {
+        let [nfcapd, napping, core, woken] = [0, 1, 2, 3].map(|index| {
             runs.sort_by(|one, other| one[index].total_cmp(&other[index]));
             runs[RUNS / 2][index] * 1e9 / records as f64
         });
-        println!("{version}\t{nfcapd:.0}\t{ours:.0}\t{core:.0}\t{socket:.0}");
+        println!("{version}\t{nfcapd:.0}\t{napping:.0}\t{core:.0}\t{woken:.0}");
     }
     Ok(())
 }
@@ -67,18 +69,22 @@ fn discard(flow: flowmeter::Flow) {
     black_box(&flow);
 }
 
-fn ours(datagrams: &[&[u8]], is_collecting: bool) -> Result<f64> {
+fn ours(datagrams: &[&[u8]], is_napping: bool) -> Result<f64> {
     let socket = UdpSocket::bind("127.0.0.1:0")?;
-    socket.set_read_timeout(Some(Duration::from_secs(10)))?;
+    socket.set_nonblocking(is_napping)?;
     let address = socket.local_addr()?;
     thread::scope(|scope| {
-        scope.spawn(|| send(datagrams, address).expect("loopback takes datagrams"));
+        let sender = scope.spawn(|| send(datagrams, address).expect("loopback takes datagrams"));
         let (start, mut buffer) = (cpu::seconds()?, vec![0; 1 << 16]);
         let mut collector = Collector::new(Settings::default());
-        for _ in datagrams {
-            let (length, exporter) = socket.recv_from(&mut buffer)?;
-            if is_collecting {
-                collector.handle_datagram(exporter, &buffer[..length], now_us(), &mut discard);
+        socket.set_read_timeout(Some(Duration::from_secs(1)))?;
+        while collector.counters().datagrams < datagrams.len() as u64 {
+            match socket.recv_from(&mut buffer) {
+                Ok((length, exporter)) => {
+                    collector.handle_datagram(exporter, &buffer[..length], now_us(), &mut discard)
+                }
+                Err(_) if sender.is_finished() => return Err("datagrams were dropped".into()),
+                Err(_) => thread::sleep(NAP),
             }
         }
         collector.finish(&mut discard);

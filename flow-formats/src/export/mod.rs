@@ -86,6 +86,7 @@ impl Collector {
         let salt = self.pairing.salt(exporter.ip());
         let mut pair = |record: &Record| self.pairing.handle_record(record, salt, emit);
         self.decoder.handle_datagram(exporter, datagram, time_us, &mut pair);
+        self.pairing.flush(emit);
     }
 
     pub fn handle_silence(&mut self, time_us: u64, emit: &mut impl FnMut(Flow)) {

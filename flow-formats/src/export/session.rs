@@ -127,7 +127,10 @@ impl Options {
 
     #[inline]
     fn sampling_rate(&self, template: &Template, values: &Values<'_>) -> Option<u32> {
-        let rates = &self.sampling_rates;
+        let (stated, rates) = (stated_sampling_rate(values), &self.sampling_rates);
+        if stated.is_some() || rates.is_empty() {
+            return stated.or(self.domain_sampling_rate);
+        }
         // An exporter with one sampler may not trouble to name it in its records.
         let only = || match rates.iter().next() {
             Some((Scope::Sampler(_), &rate))
@@ -137,8 +140,8 @@ impl Options {
             }
             _ => None,
         };
-        stated_sampling_rate(values)
-            .or_else(|| scopes(template, values).find_map(|scope| rates.get(&scope).copied()))
+        scopes(template, values)
+            .find_map(|scope| rates.get(&scope).copied())
             .or(self.domain_sampling_rate)
             .or_else(only)
     }

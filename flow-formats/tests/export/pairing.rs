@@ -136,3 +136,20 @@ fn a_full_table_closes_its_oldest_and_allocates_nothing_more() {
     assert_eq!((used.count_total, counters.evicted_flows), (0, 900));
     assert!(flows.iter().map(|flow| flow.dst_port).eq(0..1000));
 }
+
+#[test]
+fn halves_find_each_other_among_thousands_in_any_order() {
+    let mut halves = Vec::from_iter((1024..21_024).flat_map(|port| {
+        [
+            Half { ports: [port, 443], packets: port, ..CALL },
+            Half { ports: [443, port], packets: port, ..ANSWER },
+        ]
+    }));
+    fastrand::Rng::with_seed(1).shuffle(&mut halves);
+    let mut bench = Bench::with(Settings::default());
+    halves.chunks(50).for_each(|halves| bench.send(&netflow5(0, 0, halves)));
+    assert_eq!(bench.flows.len(), 20_000);
+    assert!(
+        bench.flows.iter().all(|flow| [flow.in_pkts, flow.out_pkts] == [flow.src_port.into(); 2])
+    );
+}

@@ -15,6 +15,8 @@ use super::{Extent, Record};
 const RECORD_WAIT_SECONDS: u32 = 20;
 /// Sampled packets are gathered for as long as routers commonly let a record grow.
 const PACKET_WAIT_SECONDS: u32 = 60;
+/// A full datagram of NetFlow v5 has 30.
+const BATCH_RECORDS: usize = 32;
 /// The most that a column holds.
 const LARGEST_COUNT: u64 = i64::MAX as u64;
 
@@ -23,6 +25,8 @@ pub(super) struct Pairing {
     hasher: ahash::RandomState,
     /// One-way records, then packets. Each waits its own time, so each leaves in order.
     queues: [Queue; 2],
+    /// With their hashes.
+    batch: Vec<(Record, u32)>,
     second: u32,
     pub flows: u64,
     pub evicted: u64,
@@ -31,7 +35,14 @@ pub(super) struct Pairing {
 impl Pairing {
     pub fn new(max_flows: usize) -> Self {
         let queues = [Queue::new(max_flows), Queue::new(max_flows)];
-        Self { hasher: ahash::RandomState::new(), queues, second: 0, flows: 0, evicted: 0 }
+        Self {
+            hasher: ahash::RandomState::new(),
+            queues,
+            batch: Vec::new(),
+            second: 0,
+            flows: 0,
+            evicted: 0,
+        }
     }
 
     /// Keeps exporters apart: two may see the same flow, or the same private addresses.
@@ -39,29 +50,22 @@ impl Pairing {
         self.hasher.hash_one(exporter) as u32
     }
 
+    /// Call [`Self::flush`] after a datagram's last record.
     #[inline]
     pub fn handle_record(&mut self, record: &Record, salt: u32, emit: &mut impl FnMut(Flow)) {
-        let mut record = normalised(record);
-        if record.extent == Extent::TwoWay {
-            return self.close(&record, emit);
+        let record = normalised(record);
+        self.batch.push((record, self.symmetric_hash(&record) ^ salt));
+        if self.batch.len() == BATCH_RECORDS {
+            self.flush(emit);
         }
-        let (hash, is_packet) =
-            (self.symmetric_hash(&record) ^ salt, record.extent == Extent::Packet);
-        let queue = &mut self.queues[usize::from(is_packet)];
-        let partner = queue
-            .candidates(hash)
-            .filter(|(_, other)| {
-                is_opposite(other, &record) || is_packet && is_alike(other, &record)
-            })
-            .min_by_key(|(_, other)| other.start_ms.abs_diff(record.start_ms));
-        let Some((place, _)) = partner else { return self.hold(&record, hash, emit) };
-        let waiting = queue.record_mut(place);
-        merge(waiting, &mut record);
-        if !is_packet {
-            emit(flow(waiting, self.flows));
-            self.flows += 1;
-            queue.remove(place);
-        }
+    }
+
+    pub fn flush(&mut self, emit: &mut impl FnMut(Flow)) {
+        let mut batch = std::mem::take(&mut self.batch);
+        batch.iter().for_each(|(record, hash)| self.queues[queue_of(record)].warm(*hash));
+        batch.iter_mut().for_each(|(record, hash)| self.pair(record, *hash, emit));
+        batch.clear();
+        self.batch = batch;
     }
 
     pub fn advance_to(&mut self, second: u64, emit: &mut impl FnMut(Flow)) {
@@ -74,8 +78,31 @@ impl Pairing {
     }
 
     #[inline]
+    fn pair(&mut self, record: &mut Record, hash: u32, emit: &mut impl FnMut(Flow)) {
+        if record.extent == Extent::TwoWay {
+            return self.close(record, emit);
+        }
+        let (queue, is_packet) =
+            (&mut self.queues[queue_of(record)], record.extent == Extent::Packet);
+        let distance = |other: &Record| {
+            let is_partner = is_opposite(other, record) || is_packet && is_alike(other, record);
+            is_partner.then(|| other.start_ms.abs_diff(record.start_ms))
+        };
+        let Some(place) = queue.nearest(hash, distance) else {
+            return self.hold(record, hash, emit);
+        };
+        let waiting = queue.record_mut(place);
+        merge(waiting, record);
+        if !is_packet {
+            emit(flow(waiting, self.flows));
+            self.flows += 1;
+            queue.remove(place);
+        }
+    }
+
+    #[inline]
     fn hold(&mut self, record: &Record, hash: u32, emit: &mut impl FnMut(Flow)) {
-        let queue = usize::from(record.extent == Extent::Packet);
+        let queue = queue_of(record);
         if self.queues[queue].is_full() {
             self.evicted += u64::from(self.close_oldest(queue, emit));
         }
@@ -108,6 +135,11 @@ impl Pairing {
     }
 }
 
+#[inline]
+fn queue_of(record: &Record) -> usize {
+    usize::from(record.extent == Extent::Packet)
+}
+
 /// With counts for all packets, and zero in the fields that its protocol does not have.
 #[inline]
 fn normalised(record: &Record) -> Record {
@@ -131,9 +163,10 @@ fn is_alike(one: &Record, other: &Record) -> bool {
 
 #[inline]
 fn is_opposite(one: &Record, other: &Record) -> bool {
-    let mut turned = *other;
-    turned.turn_round();
-    is_alike(one, &turned)
+    let faces = |side: usize| {
+        one.addresses[side] == other.addresses[1 - side] && one.ports[side] == other.ports[1 - side]
+    };
+    faces(0) && faces(1) && (one.protocol, one.is_ipv6) == (other.protocol, other.is_ipv6)
 }
 
 /// The first record in the opposite direction settles which end is the source.
