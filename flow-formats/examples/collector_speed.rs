@@ -17,6 +17,11 @@ use flow_formats::export::{Collector, Settings};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// With the time to add to the clock.
+type Datagram<'a> = (u64, &'a [u8]);
+
+/// The export is repeated, each time so much later that its flows do not meet their copies.
+const LAP_US: u64 = 60_000_000;
 const RUNS: usize = 3;
 const DATAGRAMS: usize = 100_000;
 /// So many fit in a socket's default buffer.
@@ -29,7 +34,12 @@ fn main() -> Result<()> {
     println!("ns a record, median of {RUNS}\nversion\tnfcapd\tnapping\tcore\twoken");
     for version in ["5", "9", "10"] {
         let exported = softflowd::export(Path::new(&capture), &format!("-v {version}"))?;
-        let datagrams = Vec::from_iter(exported.iter().map(Vec::as_slice).cycle().take(DATAGRAMS));
+        if exported.is_empty() {
+            return Err("softflowd exported nothing".into());
+        }
+        let datagrams =
+            (0..).flat_map(|lap| exported.iter().map(move |bytes| (lap * LAP_US, &bytes[..])));
+        let datagrams = Vec::from_iter(datagrams.take(DATAGRAMS));
         let (mut runs, mut records) = (Vec::new(), 0);
         for _ in 0..RUNS {
             let in_memory = core(&datagrams)?;
@@ -55,12 +65,12 @@ fn now_us() -> u64 {
 }
 
 /// The seconds and the records.
-fn core(datagrams: &[&[u8]]) -> Result<(f64, u64)> {
+fn core(datagrams: &[Datagram<'_>]) -> Result<(f64, u64)> {
     let (start, exporter) = (cpu::seconds()?, "127.0.0.1:1".parse()?);
     let mut collector = Collector::new(Settings::default());
-    datagrams
-        .iter()
-        .for_each(|datagram| collector.handle_datagram(exporter, datagram, now_us(), &mut discard));
+    datagrams.iter().for_each(|(later_us, bytes)| {
+        collector.handle_datagram(exporter, bytes, now_us() + later_us, &mut discard)
+    });
     let records = collector.finish(&mut discard).records;
     Ok((cpu::seconds()? - start, records))
 }
@@ -69,7 +79,7 @@ fn discard(flow: flowmeter::Flow) {
     black_box(&flow);
 }
 
-fn ours(datagrams: &[&[u8]], is_napping: bool) -> Result<f64> {
+fn ours(datagrams: &[Datagram<'_>], is_napping: bool) -> Result<f64> {
     let socket = UdpSocket::bind("127.0.0.1:0")?;
     socket.set_nonblocking(is_napping)?;
     let address = socket.local_addr()?;
@@ -78,11 +88,14 @@ fn ours(datagrams: &[&[u8]], is_napping: bool) -> Result<f64> {
         let (start, mut buffer) = (cpu::seconds()?, vec![0; 1 << 16]);
         let mut collector = Collector::new(Settings::default());
         socket.set_read_timeout(Some(Duration::from_secs(1)))?;
-        while collector.counters().datagrams < datagrams.len() as u64 {
+        while let Some((later_us, _)) = datagrams.get(collector.counters().datagrams as usize) {
             match socket.recv_from(&mut buffer) {
-                Ok((length, exporter)) => {
-                    collector.handle_datagram(exporter, &buffer[..length], now_us(), &mut discard)
-                }
+                Ok((length, exporter)) => collector.handle_datagram(
+                    exporter,
+                    &buffer[..length],
+                    now_us() + later_us,
+                    &mut discard,
+                ),
                 Err(_) if sender.is_finished() => return Err("datagrams were dropped".into()),
                 Err(_) => thread::sleep(NAP),
             }
@@ -93,7 +106,7 @@ fn ours(datagrams: &[&[u8]], is_napping: bool) -> Result<f64> {
 }
 
 /// It writes uncompressed files to memory, which is the least that it can be made to do.
-fn nfcapd(datagrams: &[&[u8]]) -> Result<f64> {
+fn nfcapd(datagrams: &[Datagram<'_>]) -> Result<f64> {
     let (address, folder) =
         (UdpSocket::bind("127.0.0.1:0")?.local_addr()?, tempfile::tempdir_in("/dev/shm")?);
     let mut child = Command::new("nfcapd")
@@ -115,10 +128,10 @@ fn nfcapd(datagrams: &[&[u8]]) -> Result<f64> {
 }
 
 /// Each burst waits until the last has been read, so that nothing is dropped.
-fn send(datagrams: &[&[u8]], to: SocketAddr) -> Result<()> {
+fn send(datagrams: &[Datagram<'_>], to: SocketAddr) -> Result<()> {
     let (socket, port) = (UdpSocket::bind("127.0.0.1:0")?, format!("0100007F:{:04X} ", to.port()));
     for burst in datagrams.chunks(BURST) {
-        burst.iter().try_for_each(|datagram| socket.send_to(datagram, to).map(drop))?;
+        burst.iter().try_for_each(|(_, bytes)| socket.send_to(bytes, to).map(drop))?;
         let is_read = |table: String| {
             table
                 .lines()

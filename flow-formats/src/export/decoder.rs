@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use ahash::AHashMap;
 use ipnet::IpNet;
 
+use super::batch::{BATCH_RECORDS, Batch};
 use super::message::{FIRST_TEMPLATE_ID, Message, read_templates};
 use super::session::{Session, SessionId};
 use super::time::Clocks;
@@ -38,6 +39,7 @@ pub struct Decoder {
     unix_us: Option<u64>,
     /// Stands still while the clock is set back.
     steady_us: u64,
+    spare_records: Option<Box<[Record; BATCH_RECORDS]>>,
     counters: Counters,
 }
 
@@ -69,11 +71,17 @@ impl Decoder {
         exporter: SocketAddr,
         datagram: &[u8],
         time_us: u64,
-        visit: &mut impl FnMut(&Record),
+        visit: impl FnMut(&mut [Record]),
     ) {
         self.handle_silence(time_us);
         self.counters.datagrams += 1;
-        match self.decode(exporter, Wire(datagram), time_us.min(LATEST_US) / 1000, visit) {
+        let mut records = self.spare_records.take().unwrap_or_default();
+        let mut batch = Batch::new(&mut records, visit);
+        let outcome =
+            self.decode(exporter, Wire(datagram), time_us.min(LATEST_US) / 1000, &mut batch);
+        batch.flush();
+        self.spare_records = Some(records);
+        match outcome {
             Ok(()) => {}
             Err(Skipped::Unlisted) => self.counters.unlisted_datagrams += 1,
             Err(Skipped::Foreign) => self.counters.foreign_datagrams += 1,
@@ -111,7 +119,7 @@ impl Decoder {
         exporter: SocketAddr,
         mut wire: Wire<'_>,
         received_ms: u64,
-        visit: &mut impl FnMut(&Record),
+        batch: &mut Batch<'_, impl FnMut(&mut [Record])>,
     ) -> Result<(), Skipped> {
         // A socket for both versions of IP shows IPv4 senders as IPv6 addresses.
         let is_listed = |network: &IpNet| network.contains(&exporter.ip().to_canonical());
@@ -129,13 +137,16 @@ impl Decoder {
                     .advance(datagram.sequence, Some(datagram.records.len() as u32));
                 self.counters.count_gap(version, missed);
                 for bytes in datagram.records {
-                    self.counters.pass_on(Some(datagram.record(bytes)), &datagram.clocks, visit);
+                    batch.add(&datagram.clocks, &mut self.counters, |record| {
+                        *record = datagram.record(bytes);
+                        Some(())
+                    });
                 }
                 Ok(())
             }
             NETFLOW_9 | IPFIX => {
                 let message = Message::parse(wire, version == IPFIX, received_ms)?;
-                self.read_message(id(message.domain.into()), message, visit)
+                self.read_message(id(message.domain.into()), message, batch)
             }
             SFLOW if wire.u16() == Ok(5) => {
                 let datagram = sflow::Datagram::parse(wire)?;
@@ -150,8 +161,11 @@ impl Decoder {
                 let clocks = Clocks { received_ms, exported_ms: received_ms, uptime_ms: None };
                 let timed =
                     |packet| Record { start_ms: received_ms, end_ms: received_ms, ..packet };
-                Ok(datagram
-                    .read(|packet| self.counters.pass_on(packet.map(timed), &clocks, visit))?)
+                Ok(datagram.read(|packet| {
+                    batch.add(&clocks, &mut self.counters, |record| {
+                        packet.map(|packet| *record = timed(packet))
+                    })
+                })?)
             }
             _ => Err(Skipped::Foreign),
         }
@@ -161,16 +175,17 @@ impl Decoder {
         &mut self,
         id: SessionId,
         message: Message<'_>,
-        visit: &mut impl FnMut(&Record),
+        batch: &mut Batch<'_, impl FnMut(&mut [Record])>,
     ) -> Result<(), Skipped> {
         let (now, Message { sequence, clocks, mut sets, .. }) = (self.steady_second(), message);
         let Self { sessions, template_count, waiting, counters, .. } = self;
         let session = sessions.hear(id, now)?;
+        let clocks = session.anchor.steady(clocks);
         let (mut records, mut has_learned) = (Some(0), false);
         let mut read_sets = || {
             while let Some((set_id, set)) = sets.next()? {
                 if set_id >= FIRST_TEMPLATE_ID {
-                    let count = session.read_set(set_id, set, &clocks, counters, visit)?;
+                    let count = session.read_set(set_id, set, &clocks, counters, batch)?;
                     records = records.zip(count).map(|(before, count)| before + count);
                     if count.is_none() {
                         waiting.push(Set {
@@ -203,7 +218,7 @@ impl Decoder {
             let on_time = counters.records;
             for set in waiting.take(|set| set.session == id && session.knows(set.template)) {
                 let read =
-                    session.read_set(set.template, Wire(&set.body), &set.clocks, counters, visit);
+                    session.read_set(set.template, Wire(&set.body), &set.clocks, counters, batch);
                 counters.malformed_datagrams += u64::from(read.is_err());
             }
             counters.delayed_records += counters.records - on_time;
@@ -238,19 +253,5 @@ impl Counters {
             NETFLOW_5 | IPFIX => self.missed_records += u64::from(missed),
             _ => self.missed_datagrams += u64::from(missed),
         }
-    }
-
-    /// Counts a record, and visits it on our clock. `None` is one without addresses.
-    #[inline]
-    pub(super) fn pass_on(
-        &mut self,
-        record: Option<Record>,
-        clocks: &Clocks,
-        visit: &mut impl FnMut(&Record),
-    ) {
-        let Some(mut record) = record else { return self.records_without_addresses += 1 };
-        self.records += 1;
-        self.wrong_timestamps += u64::from(clocks.correct(&mut record));
-        visit(&record);
     }
 }

@@ -3,6 +3,7 @@
 //! A [`Decoder`] turns datagrams into [`Record`]s as they were exported. A [`Collector`] also
 //! applies their sampling rates and pairs them into two-way [`Flow`]s.
 
+mod batch;
 mod counters;
 mod decoder;
 mod elements;
@@ -55,7 +56,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { exporters: Vec::new(), max_flows: 1 << 18 }
+        Self { exporters: Vec::new(), max_flows: 1 << 17 }
     }
 }
 
@@ -84,9 +85,8 @@ impl Collector {
     ) {
         self.handle_silence(time_us, emit);
         let salt = self.pairing.salt(exporter.ip());
-        let mut pair = |record: &Record| self.pairing.handle_record(record, salt, emit);
-        self.decoder.handle_datagram(exporter, datagram, time_us, &mut pair);
-        self.pairing.flush(emit);
+        let pair = |records: &mut [Record]| self.pairing.handle_records(records, salt, emit);
+        self.decoder.handle_datagram(exporter, datagram, time_us, pair);
     }
 
     pub fn handle_silence(&mut self, time_us: u64, emit: &mut impl FnMut(Flow)) {

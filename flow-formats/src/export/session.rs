@@ -4,10 +4,11 @@ use std::net::SocketAddr;
 
 use ahash::AHashMap;
 
+use super::batch::Batch;
 use super::elements::Slot;
 use super::sequence::Sequence;
 use super::template::{Template, Values};
-use super::time::{Clocks, Scale};
+use super::time::{Anchor, Clocks, Scale};
 use super::wire::{Malformed, Wire};
 use super::{Counters, Extent, Record};
 
@@ -25,6 +26,7 @@ pub(super) struct SessionId {
 #[derive(Default)]
 pub(super) struct Session {
     pub sequence: Sequence,
+    pub anchor: Anchor,
     /// This and the templates' are steady seconds.
     pub last_heard: u64,
     /// Each with the time at which it was last sent or used.
@@ -36,6 +38,8 @@ pub(super) struct Session {
 struct Options {
     sampling_rates: AHashMap<Scope, u32>,
     domain_sampling_rate: Option<u32>,
+    /// The next record is likely to ask the same.
+    last_found: Option<(Scopes, u32)>,
     /// 0 if unknown.
     boot_ms: u64,
 }
@@ -45,6 +49,9 @@ enum Scope {
     Sampler(u64),
     Interface(u64),
 }
+
+/// A record's sampler and interface.
+type Scopes = (Option<u64>, Option<u64>);
 
 impl Session {
     pub fn template_count(&self) -> usize {
@@ -76,7 +83,7 @@ impl Session {
         mut set: Wire<'_>,
         clocks: &Clocks,
         counters: &mut Counters,
-        visit: &mut impl FnMut(&Record),
+        batch: &mut Batch<'_, impl FnMut(&mut [Record])>,
     ) -> Result<Option<u32>, Malformed> {
         let Some((template, last_used)) = self.templates.get_mut(&id) else { return Ok(None) };
         *last_used = self.last_heard;
@@ -86,9 +93,9 @@ impl Session {
             count += 1;
             match template.is_options {
                 true => self.options.learn(template, &values, counters),
-                false => {
-                    counters.pass_on(self.options.record(template, &values, clocks), clocks, visit)
-                }
+                false => batch.add(clocks, counters, |record| {
+                    self.options.fill(record, template, &values, clocks)
+                }),
             }
         }
         Ok(Some(count))
@@ -101,7 +108,8 @@ impl Options {
             self.boot_ms = values[Slot::BootTime];
         }
         let Some(rate) = stated_sampling_rate(values) else { return };
-        let Some(scope) = scopes(template, values).next() else {
+        self.last_found = None;
+        let Some(scope) = narrowest_first(scopes(template, values)).next() else {
             return self.domain_sampling_rate = Some(rate);
         };
         if self.sampling_rates.len() < MAX_SAMPLING_RATES
@@ -114,36 +122,44 @@ impl Options {
     }
 
     /// `None` if it has no addresses.
-    #[inline]
-    fn record(&self, template: &Template, values: &Values<'_>, clocks: &Clocks) -> Option<Record> {
-        let frame_length = values[Slot::FrameLength] as u32;
-        let mut record = flow_record(template, values).or_else(|| {
-            values.frame.and_then(|(link, frame)| Record::of_frame(link, frame, frame_length))
-        })?;
-        record.sampling_rate = self.sampling_rate(template, values).unwrap_or(1);
+    #[inline(always)]
+    fn fill(
+        &mut self,
+        record: &mut Record,
+        template: &Template,
+        values: &Values<'_>,
+        clocks: &Clocks,
+    ) -> Option<()> {
+        if template.has_addresses(false) || template.has_addresses(true) {
+            *record = flow_record(template, values);
+        } else {
+            let (link, frame) = values.frame?;
+            *record = Record::of_frame(link, frame, values[Slot::FrameLength] as u32)?;
+        }
+        record.sampling_rate = self.sampling_rate(template, values);
         [record.start_ms, record.end_ms] = self.times(template, values, clocks);
-        Some(record)
+        Some(())
     }
 
     #[inline]
-    fn sampling_rate(&self, template: &Template, values: &Values<'_>) -> Option<u32> {
-        let (stated, rates) = (stated_sampling_rate(values), &self.sampling_rates);
-        if stated.is_some() || rates.is_empty() {
-            return stated.or(self.domain_sampling_rate);
+    fn sampling_rate(&mut self, template: &Template, values: &Values<'_>) -> u32 {
+        let scopes = scopes(template, values);
+        match (stated_sampling_rate(values), self.last_found) {
+            (Some(rate), _) => rate,
+            (None, Some((last_scopes, rate))) if last_scopes == scopes => rate,
+            (None, _) => self.last_found.insert((scopes, self.announced_rate(scopes))).1,
         }
+    }
+
+    fn announced_rate(&self, scopes: Scopes) -> u32 {
+        let rates = &self.sampling_rates;
         // An exporter with one sampler may not trouble to name it in its records.
-        let only = || match rates.iter().next() {
-            Some((Scope::Sampler(_), &rate))
-                if rates.len() == 1 && !template.has(Slot::Sampler) =>
-            {
-                Some(rate)
-            }
+        let only = || match (rates.iter().next(), scopes) {
+            (Some((Scope::Sampler(_), &rate)), (None, _)) if rates.len() == 1 => Some(rate),
             _ => None,
         };
-        scopes(template, values)
-            .find_map(|scope| rates.get(&scope).copied())
-            .or(self.domain_sampling_rate)
-            .or_else(only)
+        let scoped = narrowest_first(scopes).find_map(|scope| rates.get(&scope).copied());
+        scoped.or(self.domain_sampling_rate).or_else(only).unwrap_or(1)
     }
 
     #[inline]
@@ -169,15 +185,14 @@ impl Options {
 }
 
 /// Without times or a sampling rate.
-#[inline]
-fn flow_record(template: &Template, values: &Values<'_>) -> Option<Record> {
-    let [has_ipv4, has_ipv6] = [[Slot::Src4, Slot::Dst4], [Slot::Src6, Slot::Dst6]]
-        .map(|[src, dst]| template.has(src) && template.has(dst));
+#[inline(always)]
+fn flow_record(template: &Template, values: &Values<'_>) -> Record {
     let wide = |high, low| u128::from(values[high]) << 64 | u128::from(values[low]);
-    let ipv4 = [Slot::Src4, Slot::Dst4].map(|slot| u128::from(values[slot] as u32));
-    let ipv6 = [wide(Slot::Src6, Slot::Src6Low), wide(Slot::Dst6, Slot::Dst6Low)];
+    let (src4, dst4) = (values[Slot::Src4] as u32, values[Slot::Dst4] as u32);
+    let (src6, dst6) = (wide(Slot::Src6, Slot::Src6Low), wide(Slot::Dst6, Slot::Dst6Low));
     // A template for both versions leaves the other one's addresses zero.
-    let is_ipv6 = has_ipv6 && (!has_ipv4 || ipv4 == [0; 2] && ipv6 != [0; 2]);
+    let is_ipv6 = !template.has_addresses(false) || src4 | dst4 == 0 && src6 | dst6 != 0;
+    let address = |ipv4: u32, ipv6| if is_ipv6 { ipv6 } else { ipv4.into() };
     let icmp_type_and_code = if template.has(Slot::IcmpTypeAndCode) {
         values[Slot::IcmpTypeAndCode]
     } else if template.has(Slot::IcmpType) {
@@ -186,8 +201,8 @@ fn flow_record(template: &Template, values: &Values<'_>) -> Option<Record> {
         values[Slot::DstPort]
     };
     let is_two_way = template.has(Slot::ReverseBytes) || template.has(Slot::ReversePackets);
-    (has_ipv4 || has_ipv6).then(|| Record {
-        addresses: if is_ipv6 { ipv6 } else { ipv4 },
+    Record {
+        addresses: [address(src4, src6), address(dst4, dst6)],
         is_ipv6,
         ports: [values[Slot::SrcPort] as u16, values[Slot::DstPort] as u16],
         protocol: values[Slot::Protocol] as u8,
@@ -197,16 +212,17 @@ fn flow_record(template: &Template, values: &Values<'_>) -> Option<Record> {
         icmp_type_and_code: icmp_type_and_code as u16,
         extent: if is_two_way { Extent::TwoWay } else { Extent::OneWay },
         ..Record::default()
-    })
+    }
 }
 
-/// The narrowest first.
 #[inline]
-fn scopes(template: &Template, values: &Values<'_>) -> impl Iterator<Item = Scope> {
-    let sampler = template.has(Slot::Sampler).then_some(Scope::Sampler(values[Slot::Sampler]));
-    let interface =
-        template.has(Slot::Interface).then_some(Scope::Interface(values[Slot::Interface]));
-    sampler.into_iter().chain(interface)
+fn scopes(template: &Template, values: &Values<'_>) -> Scopes {
+    let stated = |slot| template.has(slot).then_some(values[slot]);
+    (stated(Slot::Sampler), stated(Slot::Interface))
+}
+
+fn narrowest_first((sampler, interface): Scopes) -> impl Iterator<Item = Scope> {
+    sampler.map(Scope::Sampler).into_iter().chain(interface.map(Scope::Interface))
 }
 
 #[inline]

@@ -114,6 +114,12 @@ impl Template {
         self.filled & 1 << slot as u32 != 0
     }
 
+    #[inline]
+    pub fn has_addresses(&self, is_ipv6: bool) -> bool {
+        let (src, dst) = if is_ipv6 { (Slot::Src6, Slot::Dst6) } else { (Slot::Src4, Slot::Dst4) };
+        self.has(src) && self.has(dst)
+    }
+
     /// Takes one record from a set.
     #[inline]
     pub fn read<'a>(&self, set: &mut Wire<'a>, values: &mut Values<'a>) -> Result<(), Malformed> {

@@ -4,6 +4,7 @@ use super::Record;
 
 /// An exporter's clock may be this far from ours and still be believed.
 const TOLERANCE_MS: u64 = 60_000;
+const JITTER_MS: u64 = 2_000;
 /// From 1900 to 1970.
 const NTP_TO_UNIX_SECONDS: u32 = 2_208_988_800;
 
@@ -28,6 +29,24 @@ pub(super) struct Clocks {
     pub exported_ms: u64,
     /// The exporter's uptime at `exported_ms`. IPFIX leaves it out.
     pub uptime_ms: Option<u32>,
+}
+
+/// NetFlow v9 cuts the time of export to whole seconds. Taken afresh from each datagram, it would
+/// shift the two directions of a flow against each other, and the answer could precede the call.
+#[derive(Default)]
+pub(super) struct Anchor {
+    boot_ms: u64,
+}
+
+impl Anchor {
+    pub fn steady(&mut self, clocks: Clocks) -> Clocks {
+        let Some(uptime_ms) = clocks.uptime_ms.map(u64::from) else { return clocks };
+        let boot_ms = clocks.exported_ms.wrapping_sub(uptime_ms);
+        if boot_ms.wrapping_sub(self.boot_ms).cast_signed().unsigned_abs() > JITTER_MS {
+            self.boot_ms = boot_ms;
+        }
+        Clocks { exported_ms: self.boot_ms.wrapping_add(uptime_ms), ..clocks }
+    }
 }
 
 impl Clocks {

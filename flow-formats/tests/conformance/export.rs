@@ -34,7 +34,10 @@ fn every_case_decodes_to_its_expected_records() {
     for case in &cases {
         let (mut datagrams, mut decoder, mut found) =
             (Datagrams::default(), Decoder::default(), Vec::new());
-        let mut keep = |record: &Record| found.push(of_record(record, case.name.contains("sflow")));
+        let mut keep = |records: &mut [Record]| {
+            found
+                .extend(records.iter().map(|record| of_record(record, case.name.contains("sflow"))))
+        };
         let mut source = Source::open(&[case.folder.join("export.pcap")]).unwrap();
         let read = source.read_frames(|frame| {
             datagrams.handle_frame(frame, |sender, payload| {

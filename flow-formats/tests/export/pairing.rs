@@ -153,3 +153,13 @@ fn halves_find_each_other_among_thousands_in_any_order() {
         bench.flows.iter().all(|flow| [flow.in_pkts, flow.out_pkts] == [flow.src_port.into(); 2])
     );
 }
+
+#[test]
+fn a_time_of_export_in_whole_seconds_does_not_turn_a_flow_round() {
+    let started =
+        |half: Half, uptime| described(0, 256, &half.fields(&[(22, 4, uptime), (21, 4, uptime)]));
+    let mut later = netflow9(1, 0, &[started(ANSWER, 1010)]);
+    later[4..8].copy_from_slice(&pack(&[(UPTIME_MS + 900, 4)]));
+    let (flows, _) = collect(&[netflow9(0, 0, &[started(CALL, 1000)]), later]);
+    assert_eq!((packets(&flows), flows[0].duration_ms), (vec![[3, 5]], 10));
+}

@@ -9,14 +9,13 @@ use flowmeter::Flow;
 use flowmeter::protocol::{ICMP, ICMPV6, TCP, UDP};
 
 use self::queue::Queue;
+use super::batch::BATCH_RECORDS;
 use super::{Extent, Record};
 
 /// A router may send one direction at its FIN, and the other after 15 s of silence.
 const RECORD_WAIT_SECONDS: u32 = 20;
 /// Sampled packets are gathered for as long as routers commonly let a record grow.
 const PACKET_WAIT_SECONDS: u32 = 60;
-/// A full datagram of NetFlow v5 has 30.
-const BATCH_RECORDS: usize = 32;
 /// The most that a column holds.
 const LARGEST_COUNT: u64 = i64::MAX as u64;
 
@@ -25,8 +24,6 @@ pub(super) struct Pairing {
     hasher: ahash::RandomState,
     /// One-way records, then packets. Each waits its own time, so each leaves in order.
     queues: [Queue; 2],
-    /// With their hashes.
-    batch: Vec<(Record, u32)>,
     second: u32,
     pub flows: u64,
     pub evicted: u64,
@@ -35,14 +32,7 @@ pub(super) struct Pairing {
 impl Pairing {
     pub fn new(max_flows: usize) -> Self {
         let queues = [Queue::new(max_flows), Queue::new(max_flows)];
-        Self {
-            hasher: ahash::RandomState::new(),
-            queues,
-            batch: Vec::new(),
-            second: 0,
-            flows: 0,
-            evicted: 0,
-        }
+        Self { hasher: ahash::RandomState::new(), queues, second: 0, flows: 0, evicted: 0 }
     }
 
     /// Keeps exporters apart: two may see the same flow, or the same private addresses.
@@ -50,22 +40,22 @@ impl Pairing {
         self.hasher.hash_one(exporter) as u32
     }
 
-    /// Call [`Self::flush`] after a datagram's last record.
-    #[inline]
-    pub fn handle_record(&mut self, record: &Record, salt: u32, emit: &mut impl FnMut(Flow)) {
-        let record = normalised(record);
-        self.batch.push((record, self.symmetric_hash(&record) ^ salt));
-        if self.batch.len() == BATCH_RECORDS {
-            self.flush(emit);
+    pub fn handle_records(
+        &mut self,
+        records: &mut [Record],
+        salt: u32,
+        emit: &mut impl FnMut(Flow),
+    ) {
+        let mut hashes = [0; BATCH_RECORDS];
+        for (record, hash) in records.iter_mut().zip(&mut hashes) {
+            normalise(record);
+            *hash = self.symmetric_hash(record) ^ salt;
         }
-    }
-
-    pub fn flush(&mut self, emit: &mut impl FnMut(Flow)) {
-        let mut batch = std::mem::take(&mut self.batch);
-        batch.iter().for_each(|(record, hash)| self.queues[queue_of(record)].warm(*hash));
-        batch.iter_mut().for_each(|(record, hash)| self.pair(record, *hash, emit));
-        batch.clear();
-        self.batch = batch;
+        records
+            .iter()
+            .zip(hashes)
+            .for_each(|(record, hash)| self.queues[queue_of(record)].warm(hash));
+        records.iter().zip(hashes).for_each(|(record, hash)| self.pair(record, hash, emit));
     }
 
     pub fn advance_to(&mut self, second: u64, emit: &mut impl FnMut(Flow)) {
@@ -78,7 +68,7 @@ impl Pairing {
     }
 
     #[inline]
-    fn pair(&mut self, record: &mut Record, hash: u32, emit: &mut impl FnMut(Flow)) {
+    fn pair(&mut self, record: &Record, hash: u32, emit: &mut impl FnMut(Flow)) {
         if record.extent == Extent::TwoWay {
             return self.close(record, emit);
         }
@@ -92,12 +82,12 @@ impl Pairing {
             return self.hold(record, hash, emit);
         };
         let waiting = queue.record_mut(place);
-        merge(waiting, record);
-        if !is_packet {
-            emit(flow(waiting, self.flows));
-            self.flows += 1;
-            queue.remove(place);
+        if is_packet {
+            return *waiting = merged(waiting, record);
         }
+        let whole = merged(waiting, record);
+        queue.remove(place);
+        self.close(&whole, emit);
     }
 
     #[inline]
@@ -121,7 +111,7 @@ impl Pairing {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, record: &Record, emit: &mut impl FnMut(Flow)) {
         emit(flow(record, self.flows));
         self.flows += 1;
@@ -140,18 +130,19 @@ fn queue_of(record: &Record) -> usize {
     usize::from(record.extent == Extent::Packet)
 }
 
-/// With counts for all packets, and zero in the fields that its protocol does not have.
+/// Applies the sampling rate, and clears the fields that its protocol does not have.
 #[inline]
-fn normalised(record: &Record) -> Record {
-    let scaled = |count: u64| count.saturating_mul(record.sampling_rate.into());
-    let is_icmp = matches!(record.protocol, ICMP | ICMPV6);
-    Record {
-        packets: record.packets.map(scaled),
-        bytes: record.bytes.map(scaled),
-        ports: if matches!(record.protocol, TCP | UDP) { record.ports } else { [0; 2] },
-        tcp_flags: if record.protocol == TCP { record.tcp_flags } else { [0; 2] },
-        icmp_type_and_code: if is_icmp { record.icmp_type_and_code } else { 0 },
-        ..*record
+fn normalise(record: &mut Record) {
+    if record.sampling_rate > 1 {
+        for count in record.packets.iter_mut().chain(&mut record.bytes) {
+            *count = count.saturating_mul(record.sampling_rate.into());
+        }
+    }
+    match record.protocol {
+        TCP => record.icmp_type_and_code = 0,
+        UDP => (record.icmp_type_and_code, record.tcp_flags) = (0, [0; 2]),
+        ICMP | ICMPV6 => (record.ports, record.tcp_flags) = ([0; 2], [0; 2]),
+        _ => (record.icmp_type_and_code, record.ports, record.tcp_flags) = (0, [0; 2], [0; 2]),
     }
 }
 
@@ -170,24 +161,29 @@ fn is_opposite(one: &Record, other: &Record) -> bool {
 }
 
 /// The first record in the opposite direction settles which end is the source.
-#[inline]
-fn merge(whole: &mut Record, part: &mut Record) {
-    if is_opposite(whole, part) {
-        if whole.packets[1] == 0 && !direction::began(whole, part) {
-            std::mem::swap(whole, part);
-        }
-        part.turn_round();
+#[inline(always)]
+fn merged(earlier: &Record, later: &Record) -> Record {
+    let is_opposite = is_opposite(earlier, later);
+    let is_turned = is_opposite && earlier.packets[1] == 0 && !direction::began(earlier, later);
+    let (whole, part) = if is_turned { (later, earlier) } else { (earlier, later) };
+    let (up, down) = (usize::from(is_opposite), usize::from(!is_opposite));
+    let sums = |whole: &[u64; 2], part: &[u64; 2]| {
+        [whole[0].saturating_add(part[up]), whole[1].saturating_add(part[down])]
+    };
+    Record {
+        packets: sums(&whole.packets, &part.packets),
+        bytes: sums(&whole.bytes, &part.bytes),
+        tcp_flags: [
+            whole.tcp_flags[0] | part.tcp_flags[up],
+            whole.tcp_flags[1] | part.tcp_flags[down],
+        ],
+        start_ms: whole.start_ms.min(part.start_ms),
+        end_ms: whole.end_ms.max(part.end_ms),
+        ..*whole
     }
-    for side in 0..2 {
-        whole.packets[side] = whole.packets[side].saturating_add(part.packets[side]);
-        whole.bytes[side] = whole.bytes[side].saturating_add(part.bytes[side]);
-        whole.tcp_flags[side] |= part.tcp_flags[side];
-    }
-    whole.start_ms = whole.start_ms.min(part.start_ms);
-    whole.end_ms = whole.end_ms.max(part.end_ms);
 }
 
-#[inline]
+#[inline(always)]
 fn flow(record: &Record, row: u64) -> Flow {
     let Record { start_ms, end_ms, protocol, icmp_type_and_code, .. } = *record;
     let ([src_port, dst_port], [client_tcp_flags, server_tcp_flags]) =
