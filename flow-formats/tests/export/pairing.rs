@@ -136,3 +136,30 @@ fn a_full_table_closes_its_oldest_and_allocates_nothing_more() {
     assert_eq!((used.count_total, counters.evicted_flows), (0, 900));
     assert!(flows.iter().map(|flow| flow.dst_port).eq(0..1000));
 }
+
+#[test]
+fn halves_find_each_other_among_thousands_in_any_order() {
+    let mut halves = Vec::from_iter((1024..21_024).flat_map(|port| {
+        [
+            Half { ports: [port, 443], packets: port, ..CALL },
+            Half { ports: [443, port], packets: port, ..ANSWER },
+        ]
+    }));
+    fastrand::Rng::with_seed(1).shuffle(&mut halves);
+    let mut bench = Bench::with(Settings::default());
+    halves.chunks(50).for_each(|halves| bench.send(&netflow5(0, 0, halves)));
+    assert_eq!(bench.flows.len(), 20_000);
+    assert!(
+        bench.flows.iter().all(|flow| [flow.in_pkts, flow.out_pkts] == [flow.src_port.into(); 2])
+    );
+}
+
+#[test]
+fn a_time_of_export_in_whole_seconds_does_not_turn_a_flow_round() {
+    let started =
+        |half: Half, uptime| described(0, 256, &half.fields(&[(22, 4, uptime), (21, 4, uptime)]));
+    let mut later = netflow9(1, 0, &[started(ANSWER, 1010)]);
+    later[4..8].copy_from_slice(&pack(&[(UPTIME_MS + 900, 4)]));
+    let (flows, _) = collect(&[netflow9(0, 0, &[started(CALL, 1000)]), later]);
+    assert_eq!((packets(&flows), flows[0].duration_ms), (vec![[3, 5]], 10));
+}

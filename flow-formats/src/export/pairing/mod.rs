@@ -9,6 +9,7 @@ use flowmeter::Flow;
 use flowmeter::protocol::{ICMP, ICMPV6, TCP, UDP};
 
 use self::queue::Queue;
+use super::batch::BATCH_RECORDS;
 use super::{Extent, Record};
 
 /// A router may send one direction at its FIN, and the other after 15 s of silence.
@@ -39,29 +40,22 @@ impl Pairing {
         self.hasher.hash_one(exporter) as u32
     }
 
-    #[inline]
-    pub fn handle_record(&mut self, record: &Record, salt: u32, emit: &mut impl FnMut(Flow)) {
-        let mut record = normalised(record);
-        if record.extent == Extent::TwoWay {
-            return self.close(&record, emit);
+    pub fn handle_records(
+        &mut self,
+        records: &mut [Record],
+        salt: u32,
+        emit: &mut impl FnMut(Flow),
+    ) {
+        let mut hashes = [0; BATCH_RECORDS];
+        for (record, hash) in records.iter_mut().zip(&mut hashes) {
+            normalise(record);
+            *hash = self.symmetric_hash(record) ^ salt;
         }
-        let (hash, is_packet) =
-            (self.symmetric_hash(&record) ^ salt, record.extent == Extent::Packet);
-        let queue = &mut self.queues[usize::from(is_packet)];
-        let partner = queue
-            .candidates(hash)
-            .filter(|(_, other)| {
-                is_opposite(other, &record) || is_packet && is_alike(other, &record)
-            })
-            .min_by_key(|(_, other)| other.start_ms.abs_diff(record.start_ms));
-        let Some((place, _)) = partner else { return self.hold(&record, hash, emit) };
-        let waiting = queue.record_mut(place);
-        merge(waiting, &mut record);
-        if !is_packet {
-            emit(flow(waiting, self.flows));
-            self.flows += 1;
-            queue.remove(place);
-        }
+        records
+            .iter()
+            .zip(hashes)
+            .for_each(|(record, hash)| self.queues[queue_of(record)].warm(hash));
+        records.iter().zip(hashes).for_each(|(record, hash)| self.pair(record, hash, emit));
     }
 
     pub fn advance_to(&mut self, second: u64, emit: &mut impl FnMut(Flow)) {
@@ -74,8 +68,31 @@ impl Pairing {
     }
 
     #[inline]
+    fn pair(&mut self, record: &Record, hash: u32, emit: &mut impl FnMut(Flow)) {
+        if record.extent == Extent::TwoWay {
+            return self.close(record, emit);
+        }
+        let (queue, is_packet) =
+            (&mut self.queues[queue_of(record)], record.extent == Extent::Packet);
+        let distance = |other: &Record| {
+            let is_partner = is_opposite(other, record) || is_packet && is_alike(other, record);
+            is_partner.then(|| other.start_ms.abs_diff(record.start_ms))
+        };
+        let Some(place) = queue.nearest(hash, distance) else {
+            return self.hold(record, hash, emit);
+        };
+        let waiting = queue.record_mut(place);
+        if is_packet {
+            return *waiting = merged(waiting, record);
+        }
+        let whole = merged(waiting, record);
+        queue.remove(place);
+        self.close(&whole, emit);
+    }
+
+    #[inline]
     fn hold(&mut self, record: &Record, hash: u32, emit: &mut impl FnMut(Flow)) {
-        let queue = usize::from(record.extent == Extent::Packet);
+        let queue = queue_of(record);
         if self.queues[queue].is_full() {
             self.evicted += u64::from(self.close_oldest(queue, emit));
         }
@@ -94,7 +111,7 @@ impl Pairing {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, record: &Record, emit: &mut impl FnMut(Flow)) {
         emit(flow(record, self.flows));
         self.flows += 1;
@@ -108,18 +125,24 @@ impl Pairing {
     }
 }
 
-/// With counts for all packets, and zero in the fields that its protocol does not have.
 #[inline]
-fn normalised(record: &Record) -> Record {
-    let scaled = |count: u64| count.saturating_mul(record.sampling_rate.into());
-    let is_icmp = matches!(record.protocol, ICMP | ICMPV6);
-    Record {
-        packets: record.packets.map(scaled),
-        bytes: record.bytes.map(scaled),
-        ports: if matches!(record.protocol, TCP | UDP) { record.ports } else { [0; 2] },
-        tcp_flags: if record.protocol == TCP { record.tcp_flags } else { [0; 2] },
-        icmp_type_and_code: if is_icmp { record.icmp_type_and_code } else { 0 },
-        ..*record
+fn queue_of(record: &Record) -> usize {
+    usize::from(record.extent == Extent::Packet)
+}
+
+/// Applies the sampling rate, and clears the fields that its protocol does not have.
+#[inline]
+fn normalise(record: &mut Record) {
+    if record.sampling_rate > 1 {
+        for count in record.packets.iter_mut().chain(&mut record.bytes) {
+            *count = count.saturating_mul(record.sampling_rate.into());
+        }
+    }
+    match record.protocol {
+        TCP => record.icmp_type_and_code = 0,
+        UDP => (record.icmp_type_and_code, record.tcp_flags) = (0, [0; 2]),
+        ICMP | ICMPV6 => (record.ports, record.tcp_flags) = ([0; 2], [0; 2]),
+        _ => (record.icmp_type_and_code, record.ports, record.tcp_flags) = (0, [0; 2], [0; 2]),
     }
 }
 
@@ -131,30 +154,36 @@ fn is_alike(one: &Record, other: &Record) -> bool {
 
 #[inline]
 fn is_opposite(one: &Record, other: &Record) -> bool {
-    let mut turned = *other;
-    turned.turn_round();
-    is_alike(one, &turned)
+    let faces = |side: usize| {
+        one.addresses[side] == other.addresses[1 - side] && one.ports[side] == other.ports[1 - side]
+    };
+    faces(0) && faces(1) && (one.protocol, one.is_ipv6) == (other.protocol, other.is_ipv6)
 }
 
 /// The first record in the opposite direction settles which end is the source.
-#[inline]
-fn merge(whole: &mut Record, part: &mut Record) {
-    if is_opposite(whole, part) {
-        if whole.packets[1] == 0 && !direction::began(whole, part) {
-            std::mem::swap(whole, part);
-        }
-        part.turn_round();
+#[inline(always)]
+fn merged(earlier: &Record, later: &Record) -> Record {
+    let is_opposite = is_opposite(earlier, later);
+    let is_turned = is_opposite && earlier.packets[1] == 0 && !direction::began(earlier, later);
+    let (whole, part) = if is_turned { (later, earlier) } else { (earlier, later) };
+    let (up, down) = (usize::from(is_opposite), usize::from(!is_opposite));
+    let sums = |whole: &[u64; 2], part: &[u64; 2]| {
+        [whole[0].saturating_add(part[up]), whole[1].saturating_add(part[down])]
+    };
+    Record {
+        packets: sums(&whole.packets, &part.packets),
+        bytes: sums(&whole.bytes, &part.bytes),
+        tcp_flags: [
+            whole.tcp_flags[0] | part.tcp_flags[up],
+            whole.tcp_flags[1] | part.tcp_flags[down],
+        ],
+        start_ms: whole.start_ms.min(part.start_ms),
+        end_ms: whole.end_ms.max(part.end_ms),
+        ..*whole
     }
-    for side in 0..2 {
-        whole.packets[side] = whole.packets[side].saturating_add(part.packets[side]);
-        whole.bytes[side] = whole.bytes[side].saturating_add(part.bytes[side]);
-        whole.tcp_flags[side] |= part.tcp_flags[side];
-    }
-    whole.start_ms = whole.start_ms.min(part.start_ms);
-    whole.end_ms = whole.end_ms.max(part.end_ms);
 }
 
-#[inline]
+#[inline(always)]
 fn flow(record: &Record, row: u64) -> Flow {
     let Record { start_ms, end_ms, protocol, icmp_type_and_code, .. } = *record;
     let ([src_port, dst_port], [client_tcp_flags, server_tcp_flags]) =
