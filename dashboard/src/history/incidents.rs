@@ -17,19 +17,14 @@ impl Incidents {
             Some(known) => *known = report,
             None => reports.push(report),
         }
-        if reports.len() > MAX_INCIDENTS {
-            reports.sort_by_key(|report| Reverse((is_open(report), report.timestamp)));
-            reports.pop();
-        }
+        reports.sort_by_key(|report| {
+            Reverse(((report.event != Event::Closed).then_some(report.severity), report.timestamp))
+        });
+        reports.truncate(MAX_INCIDENTS);
     }
 
+    /// The open ones by severity, then the closed ones from the latest.
     pub fn worst_first(&self) -> impl Iterator<Item = &Report> {
-        let mut reports = Vec::from_iter(&self.0);
-        reports.sort_by_key(|report| Reverse((is_open(report), report.severity, report.timestamp)));
-        reports.into_iter()
+        self.0.iter()
     }
-}
-
-fn is_open(report: &Report) -> bool {
-    report.event != Event::Closed
 }

@@ -10,6 +10,8 @@ use crate::digest::{Histogram, Leaders, Scale, THRESHOLD_EDGE};
 
 const MAX_HOSTS: usize = 256;
 const RECENT_MINUTES: u64 = 5;
+/// More than are shown, since one source may lag behind another.
+const KEPT_MINUTES: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Scores {
@@ -44,18 +46,15 @@ impl Scores {
         self.minute = digest.second / 60;
         let all = digest.benign.iter().chain(&digest.attack).copied();
         self.by_minute.entry(self.minute).or_default().add(all);
-        if self.by_minute.len() as u64 > RECENT_MINUTES {
+        if self.by_minute.len() > KEPT_MINUTES {
             forget_farthest(&mut self.by_minute, self.minute);
         }
     }
 
     pub fn view(&self) -> Option<View<'_>> {
         let mut recent = Histogram::default();
-        for (minute, histogram) in &self.by_minute {
-            if minute.abs_diff(self.minute) < RECENT_MINUTES {
-                recent.add(histogram.occupied());
-            }
-        }
+        let minutes = self.minute.saturating_sub(RECENT_MINUTES - 1)..=self.minute;
+        self.by_minute.range(minutes).for_each(|(_, histogram)| recent.add(histogram.occupied()));
         Some(View {
             edges: Scale::around(self.threshold?).edges.into(),
             threshold_edge: THRESHOLD_EDGE,

@@ -8,7 +8,28 @@ macro_rules! embed {
     };
 }
 
-const FILES: &[(&str, &str)] = embed!["index.html"];
+const FILES: &[(&str, &str)] = embed![
+    "axes.js",
+    "connection.js",
+    "dom.js",
+    "format.js",
+    "icon.svg",
+    "index.html",
+    "main.js",
+    "panels/distribution.js",
+    "panels/heatmap.js",
+    "panels/incidents.js",
+    "panels/overview.js",
+    "panels/rate.js",
+    "panels/timeline.js",
+    "panels/trial.js",
+    "plot.js",
+    "state.js",
+    "style/charts.css",
+    "style/incidents.css",
+    "style/layout.css",
+    "style/theme.css"
+];
 
 pub(super) fn file(path: &str) -> Option<Response> {
     let wanted = if path == "/" { "index.html" } else { path.strip_prefix('/')? };
