@@ -1,0 +1,6 @@
+mod access;
+mod browser;
+mod digests;
+mod fixture;
+mod history;
+mod page;
