@@ -34,9 +34,11 @@ impl Listener {
             setsockopt(&socket, sockopt::RcvBuf, &BUFFER_BYTES)?;
             socket.set_read_timeout(Some(TICK)).map(|()| socket)
         };
-        let socket = listen().with_context(|| format!("cannot listen for exporters on {address}"))?;
+        let socket =
+            listen().with_context(|| format!("cannot listen for exporters on {address}"))?;
         // A flow waits for its other direction, and then for its turn.
-        let (exporters, max_flows) = (config.collector.exporters.clone(), Room::of(config).flows / 2);
+        let (exporters, max_flows) =
+            (config.collector.exporters.clone(), Room::of(config).flows / 2);
         Ok(Self {
             name: format!("udp:{}", socket.local_addr()?),
             socket,
@@ -50,7 +52,12 @@ impl Listener {
 
     fn report(&self, counters: export::Counters) -> Capture {
         Capture {
-            links: vec![Link { name: self.name.clone(), is_open: true, packets: counters.datagrams, ..Link::default() }],
+            links: vec![Link {
+                name: self.name.clone(),
+                is_open: true,
+                packets: counters.datagrams,
+                ..Link::default()
+            }],
             export: Some(counters),
             open_flows: self.timeline.waiting() as u64,
             max_flows: self.max_flows as u64,
@@ -68,8 +75,15 @@ impl Source for Listener {
             let received = socket.recv_from(datagram);
             let now_us = since_1970().as_micros() as u64;
             match received {
-                Ok((length, exporter)) => collector.handle_datagram(exporter, &datagram[..length], now_us, &mut place),
-                Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) => {
+                Ok((length, exporter)) => {
+                    collector.handle_datagram(exporter, &datagram[..length], now_us, &mut place)
+                }
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
+                    ) =>
+                {
                     collector.handle_silence(now_us, &mut place);
                 }
                 Err(error) => return Err(error).context("cannot receive from exporters"),

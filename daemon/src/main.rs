@@ -51,7 +51,7 @@ fn main() -> ExitCode {
         Command::Score(options) => commands::score::run(&options),
         Command::Bench(options) => commands::bench::run(&options),
         Command::Replay(options) => commands::replay::run(&options),
-Command::Dashboard(options) => commands::dashboard::run(&options),
-Command::Manuals(manuals) => Ok(manuals.write::<Command>()?),
+        Command::Dashboard(options) => commands::dashboard::run(&options),
+        Command::Manuals(manuals) => Ok(manuals.write::<Command>()?),
     })
 }

@@ -32,7 +32,10 @@ impl Supply {
     pub fn of_live(config: &Config) -> Self {
         match config.collector.listen {
             Some(_) => Self { columns: export::COLUMNS, origin: Some(export::ORIGIN) },
-            None => Self { columns: Schema::FULL.columns(), origin: (!config.kafka.consume).then_some(Origin::Tapwatch) },
+            None => Self {
+                columns: Schema::FULL.columns(),
+                origin: (!config.kafka.consume).then_some(Origin::Tapwatch),
+            },
         }
     }
 }

@@ -17,8 +17,10 @@ pub struct ScoreTable {
 impl ScoreTable {
     /// It has the start and the labels if `given` does.
     pub fn new(output: Output, given: Columns) -> Self {
-        let columns = Columns::FIVE_TUPLE.union(given.intersection(Columns::LABELS.with(Column::Start)));
-        let names = ["ROW"].into_iter().chain(columns.iter().map(Column::name)).chain(["SCORE", "FLAGGED"]);
+        let columns =
+            Columns::FIVE_TUPLE.union(given.intersection(Columns::LABELS.with(Column::Start)));
+        let names =
+            ["ROW"].into_iter().chain(columns.iter().map(Column::name)).chain(["SCORE", "FLAGGED"]);
         Self { writer: CsvWriter::new(output, names), columns, flagged: 0, error: None }
     }
 

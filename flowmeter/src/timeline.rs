@@ -72,7 +72,8 @@ impl Timeline {
     }
 
     fn release_while(&mut self, emit: &mut impl FnMut(Event), is_due: impl Fn(u64, usize) -> bool) {
-        while let Some(second) = self.due.next_second().filter(|&next| is_due(next, self.due.flows)) {
+        while let Some(second) = self.due.next_second().filter(|&next| is_due(next, self.due.flows))
+        {
             self.now = second;
             emit(Event::Tick(Tick { steady: second, unix: second }));
             self.due.release_next(emit);
@@ -85,7 +86,12 @@ impl LiveTimeline {
     const LONGEST_WAIT: u64 = 125;
 
     pub fn new(unix: u64, max_flows: usize) -> Self {
-        Self { due: Due::default(), first: unix, now: Tick { steady: unix, unix }, max_flows: max_flows.max(1) }
+        Self {
+            due: Due::default(),
+            first: unix,
+            now: Tick { steady: unix, unix },
+            max_flows: max_flows.max(1),
+        }
     }
 
     pub fn waiting(&self) -> usize {
@@ -97,7 +103,8 @@ impl LiveTimeline {
             self.due.release_next(emit);
         }
         let Tick { steady, unix } = self.now;
-        self.due.add(flow, |second| steady + second.saturating_sub(unix).clamp(1, Self::LONGEST_WAIT));
+        self.due
+            .add(flow, |second| steady + second.saturating_sub(unix).clamp(1, Self::LONGEST_WAIT));
     }
 
     /// Takes the seconds since [`Self::new`] by a clock that never steps, and the date.

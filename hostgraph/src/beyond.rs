@@ -29,7 +29,11 @@ impl Beyond<'_> {
 
     #[inline]
     pub(crate) fn widen(beyond: Option<&Self>, context: Context) -> Context {
-        beyond.map_or(context, |&Self { destination, service_users, .. }| Context { destination, service_users, ..context })
+        beyond.map_or(context, |&Self { destination, service_users, .. }| Context {
+            destination,
+            service_users,
+            ..context
+        })
     }
 
     /// Leaves the means of fingerprints as they are: only a model knows which ones count.
@@ -60,7 +64,8 @@ impl Outlook {
     pub fn new(window: u32, columns: Columns, max_edges: usize) -> Self {
         let mut graph = HostGraph::new(Horizons { window, memory: Horizons::LONGEST_MEMORY });
         graph.set_max_edges(max_edges);
-        let columns = Columns::from_iter(columns.iter().filter(|&column| FlowInput::can_scale(column)));
+        let columns =
+            Columns::from_iter(columns.iter().filter(|&column| FlowInput::can_scale(column)));
         let (neighbourhoods, row) = (Neighbourhoods::of_unscaled(), Vec::new());
         Self { graph, neighbourhoods, columns, row, packed: Default::default() }
     }

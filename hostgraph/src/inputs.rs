@@ -91,7 +91,9 @@ impl Layout {
 impl FlowInput {
     /// Whether a column is a measured number. Labels and scores are never a model's input.
     pub fn can_scale(column: Column) -> bool {
-        column.schema().is_some() && column.kind() != Kind::Text && !matches!(column.unit(), Unit::Time | Unit::Address)
+        column.schema().is_some()
+            && column.kind() != Kind::Text
+            && !matches!(column.unit(), Unit::Time | Unit::Address)
     }
 
     pub fn column(&self) -> Column {

@@ -66,11 +66,11 @@ impl Neighbourhoods {
         let Some(Incoming { flows, sums }) = self.hosts.find(&host).map(|id| &self.hosts[id])
         else {
             out.fill(0.0);
-return false;
+            return false;
         };
         let scale = (*flows as f32 * self.steps_per_unit).recip();
         out.iter_mut().zip(sums).for_each(|(out, &sum)| *out = sum as f32 * scale);
-true
+        true
     }
 
     fn age_oldest(&mut self) {

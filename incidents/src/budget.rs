@@ -45,8 +45,9 @@ impl Budget {
     }
 
     pub fn spent(&self, now: Tick) -> Vec<Spent> {
-        let spent = |&(margin, time): &(f32, u64)| {
-            Spent { margin, time: now.unix.saturating_sub(now.steady.saturating_sub(time)) }
+        let spent = |&(margin, time): &(f32, u64)| Spent {
+            margin,
+            time: now.unix.saturating_sub(now.steady.saturating_sub(time)),
         };
         self.reported.iter().map(spent).collect()
     }
@@ -54,7 +55,7 @@ impl Budget {
     pub fn recall(&mut self, spent: &[Spent], now: Tick) {
         for &Spent { margin, time } in spent {
             let time = now.steady.saturating_sub(now.unix.saturating_sub(time));
-insert_ranked(&mut self.reported, (margin, time), RANKS);
+            insert_ranked(&mut self.reported, (margin, time), RANKS);
         }
     }
 

@@ -267,6 +267,9 @@ fn a_tracker_that_takes_over_keeps_the_ids_and_tells_only_what_was_not_told() {
     second.take_over(&first.told(), &first.spent());
     let later = feed(&mut second, [(901, scored(3, 80, 0.0)), (3000, scored(3, 80, 0.0))]);
     let told = Vec::from_iter(later.iter().map(|report| (report.host, report.stage)));
-    assert_eq!(told, [(host(2), Stage::Opened), (host(1), Stage::Closed), (host(2), Stage::Closed)]);
+    assert_eq!(
+        told,
+        [(host(2), Stage::Opened), (host(1), Stage::Closed), (host(2), Stage::Closed)]
+    );
     assert_eq!(later[1].id, opened[0].id);
 }

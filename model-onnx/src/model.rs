@@ -43,8 +43,8 @@ impl Model {
         let manifest =
             parse_manifest(&bytes).map_err(|cause| Error { file: file.into(), cause })?;
         Ok(Self {
- needs: manifest.inputs.needs(),
- manifest,
+            needs: manifest.inputs.needs(),
+            manifest,
             hash: hex(&Sha256::digest(&bytes)[..8]),
             bytes: bytes.into(),
             file: file.into(),

@@ -32,7 +32,7 @@ impl Scorer {
             rows: vec![0.0; engine.shape.rows() * engine.shape.width],
             mask: vec![0.0; engine.shape.rows()],
             used: 0,
-scored: 0,
+            scored: 0,
             window_began: (0, 0),
             now: 0,
             waiting: VecDeque::new(),
@@ -72,7 +72,12 @@ scored: 0,
 
     /// For events that are only some of a link's, and come with what was seen of the rest.
     #[inline]
-    pub fn handle_partial(&mut self, event: Event, beyond: Option<&Beyond<'_>>, emit: &mut impl FnMut(&Outcome)) -> Result<(), Error> {
+    pub fn handle_partial(
+        &mut self,
+        event: Event,
+        beyond: Option<&Beyond<'_>>,
+        emit: &mut impl FnMut(&Outcome),
+    ) -> Result<(), Error> {
         match event {
             Event::Tick(tick) => {
                 self.features.tick(tick);
@@ -117,7 +122,11 @@ scored: 0,
                 reason: format!("{error:#}"),
             })
         })?;
-        let mut scores = scores.iter().zip(&self.mask[..ended]).skip(self.scored).filter(|&(_, &mask)| mask != 0.0);
+        let mut scores = scores
+            .iter()
+            .zip(&self.mask[..ended])
+            .skip(self.scored)
+            .filter(|&(_, &mask)| mask != 0.0);
         let mut done = 0;
         for outcome in &mut self.waiting {
             if let Outcome::Scored(scored) = outcome {

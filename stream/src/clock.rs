@@ -30,6 +30,7 @@ impl Clock {
         let (latest, ours) = self.producers.entry(header.producer).or_insert((own, first));
         *ours += own.saturating_sub(*latest).min(LONGEST_STEP);
         *latest = own.max(*latest);
-        (Some(*ours) > self.steady).then(|| Tick { steady: *self.steady.insert(*ours), unix: header.tick.unix })
+        (Some(*ours) > self.steady)
+            .then(|| Tick { steady: *self.steady.insert(*ours), unix: header.tick.unix })
     }
 }

@@ -55,7 +55,8 @@ impl<'a> Message<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Fault> {
         match bytes.split_first().ok_or(Fault::Malformed)? {
             (&FORMAT_VERSION, rest) => {
-                let (header, rest): (Header, _) = postcard::take_from_bytes(rest).map_err(|_| Fault::Malformed)?;
+                let (header, rest): (Header, _) =
+                    postcard::take_from_bytes(rest).map_err(|_| Fault::Malformed)?;
                 let is_in_time = header.tick.steady.max(header.tick.unix) <= Tick::LATEST;
                 is_in_time.then_some(Self { header, rest }).ok_or(Fault::Malformed)
             }

@@ -34,20 +34,29 @@ impl Packer {
     /// The header's tick does not matter.
     pub fn new(header: Header, max_edges: usize) -> Self {
         let outlook = Outlook::new(header.window, Columns::from_bits(header.columns), max_edges);
-        Self { header, outlook, gathered: BTreeMap::new(), gathered_bytes: 0, packed_flow: Vec::new() }
+        Self {
+            header,
+            outlook,
+            gathered: BTreeMap::new(),
+            gathered_bytes: 0,
+            packed_flow: Vec::new(),
+        }
     }
 
     pub fn handle(&mut self, event: &Event, emit: &mut impl FnMut(Packed<'_>)) {
         let (source, record) = match event {
             Event::Tick(tick) => return self.tick(*tick, emit),
-            Event::Opened(opening) => (opening.src, Record::Opened(*opening, self.outlook.open(opening))),
+            Event::Opened(opening) => {
+                (opening.src, Record::Opened(*opening, self.outlook.open(opening)))
+            }
             Event::Closed(flow) => {
                 self.packed_flow.clear();
                 flow.pack(&mut self.packed_flow);
                 (flow.src, Record::Closed(&self.packed_flow, self.outlook.close(flow)))
             }
         };
-        let (bytes, flows) = self.gathered.entry(source).or_insert_with(|| (self.header.begin(), 0));
+        let (bytes, flows) =
+            self.gathered.entry(source).or_insert_with(|| (self.header.begin(), 0));
         let before = bytes.len();
         append(&record, bytes);
         *flows += usize::from(matches!(event, Event::Closed(_)));

@@ -20,7 +20,17 @@ fn events(flows: u64) -> Vec<Event> {
     for row in 0..flows {
         let [src, dst] = [rng.u8(..20), rng.u8(..20)].map(|host| [10, 0, 0, host].into());
         let (start_ms, dst_port, in_bytes) = (row * 100, rng.u16(80..84), rng.u64(40..9000));
-        let flow = Flow { row, src, dst, dst_port, start_ms, end_ms: start_ms, in_bytes, out_bytes: rng.u64(..2), ..Flow::default() };
+        let flow = Flow {
+            row,
+            src,
+            dst,
+            dst_port,
+            start_ms,
+            end_ms: start_ms,
+            in_bytes,
+            out_bytes: rng.u64(..2),
+            ..Flow::default()
+        };
         timeline.push(flow, &mut |event| events.push(event));
     }
     timeline.finish(&mut |event| events.push(event));
@@ -28,10 +38,16 @@ fn events(flows: u64) -> Vec<Event> {
 }
 
 fn partitions(events: &[Event], count: usize) -> Vec<Vec<Vec<u8>>> {
-    let (mut packer, mut partitions) = (Packer::new(header(1, 0), HostGraph::DEFAULT_MAX_EDGES), vec![Vec::new(); count]);
+    let (mut packer, mut partitions) =
+        (Packer::new(header(1, 0), HostGraph::DEFAULT_MAX_EDGES), vec![Vec::new(); count]);
     let mut deliver = |Packed { source, bytes, .. }: Packed<'_>| {
-        let own = source.map(|source| source.to_string().bytes().map(usize::from).sum::<usize>() % count);
-        for (_, partition) in partitions.iter_mut().enumerate().filter(|&(number, _)| own.is_none_or(|own| own == number)) {
+        let own =
+            source.map(|source| source.to_string().bytes().map(usize::from).sum::<usize>() % count);
+        for (_, partition) in partitions
+            .iter_mut()
+            .enumerate()
+            .filter(|&(number, _)| own.is_none_or(|own| own == number))
+        {
             partition.push(bytes.to_vec());
         }
     };
@@ -55,12 +71,15 @@ fn features() -> (Features, Vec<f32>) {
 
 /// Each flow's row, by its number. Malformed messages are skipped.
 fn consume(messages: &[Vec<u8>]) -> BTreeMap<u64, Vec<f32>> {
-    let ((mut features, mut row), mut clock, mut rows) = (features(), Clock::default(), BTreeMap::new());
+    let ((mut features, mut row), mut clock, mut rows) =
+        (features(), Clock::default(), BTreeMap::new());
     for message in messages.iter().flat_map(|bytes| Message::parse(bytes)) {
         clock.advance(&message.header).into_iter().for_each(|tick| features.tick(tick));
         for content in message.flatten() {
             match content {
-                Content::Event(Event::Opened(opening), beyond) => drop(features.open(&opening, Some(&beyond))),
+                Content::Event(Event::Opened(opening), beyond) => {
+                    drop(features.open(&opening, Some(&beyond)))
+                }
                 Content::Event(Event::Closed(flow), beyond) => {
                     features.close(&flow, Some(&beyond), &mut row);
                     rows.insert(flow.row, row.clone());
@@ -82,10 +101,13 @@ fn any_number_of_partitions_gives_the_rows_of_one_whole_graph() {
         }
     }
     for count in [1, 2, 7] {
-        let split = BTreeMap::from_iter(partitions(&events, count).iter().flat_map(|messages| consume(messages)));
+        let split = BTreeMap::from_iter(
+            partitions(&events, count).iter().flat_map(|messages| consume(messages)),
+        );
         assert_eq!(split.len(), 3000);
         for (number, row) in split {
-            let is_close = row.iter().zip(&whole[&number]).all(|(one, other)| (one - other).abs() < 1e-5);
+            let is_close =
+                row.iter().zip(&whole[&number]).all(|(one, other)| (one - other).abs() < 1e-5);
             assert!(is_close, "flow {number} of {count}: {row:?} for {:?}", whole[&number]);
         }
     }
@@ -103,29 +125,57 @@ fn damaged_messages_never_panic_or_give_a_row_that_is_not_a_number() {
         }
         assert!(consume(&damaged).values().flatten().all(|value| value.is_finite()));
     }
-    assert_eq!([Message::parse(b"").err(), Message::parse(b"{}").err()], [Some(Fault::Malformed), Some(Fault::Version(b'{'))]);
+    assert_eq!(
+        [Message::parse(b"").err(), Message::parse(b"{}").err()],
+        [Some(Fault::Malformed), Some(Fault::Version(b'{'))]
+    );
 }
 
 #[test]
 fn a_stored_message_of_version_1_opens() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/version-1.message");
     let (src, dst) = ([10, 0, 0, 1].into(), "2001:db8::2".parse().unwrap());
-    let flow = Flow { row: 7, src, dst, in_bytes: 1 << 40, in_entropy: 7.5, server_name: Some("example.org".into()), label: 1, ..Flow::default() };
+    let flow = Flow {
+        row: 7,
+        src,
+        dst,
+        in_bytes: 1 << 40,
+        in_entropy: 7.5,
+        server_name: Some("example.org".into()),
+        label: 1,
+        ..Flow::default()
+    };
     let sent = [Event::Opened(flow.opening()), Event::Closed(flow)];
-    if std::env::var_os("WRITE_SAMPLE").is_some() { std::fs::write(path, &partitions(&sent, 1)[0][0]).unwrap(); }
+    if std::env::var_os("WRITE_SAMPLE").is_some() {
+        std::fs::write(path, &partitions(&sent, 1)[0][0]).unwrap();
+    }
     let bytes = std::fs::read(path).unwrap();
     let message = Message::parse(&bytes).unwrap();
     assert_eq!((message.header.window, message.header.origin), (30, Some(Origin::Tapwatch)));
-    let event = |content| if let Ok(Content::Event(event, _)) = content { Some(event) } else { None };
+    let event =
+        |content| if let Ok(Content::Event(event, _)) = content { Some(event) } else { None };
     assert_eq!(Vec::from_iter(message.map(event)), sent.map(Some));
 }
 
 #[test]
 fn producers_with_clocks_years_apart_move_time_by_their_progress_alone() {
     let mut clock = Clock::default();
-    let heard = [(1, 1000), (2, 900_000_000), (1, 1001), (2, 900_000_001), (1, 1002), (1, 1005), (3, 7), (3, 9)];
-    let seconds = heard.map(|(producer, second)| clock.advance(&header(producer, second)).map(|tick| tick.steady));
-    assert_eq!(seconds, [Some(1000), Some(1001), None, Some(1002), None, Some(1005), Some(1006), Some(1008)]);
+    let heard = [
+        (1, 1000),
+        (2, 900_000_000),
+        (1, 1001),
+        (2, 900_000_001),
+        (1, 1002),
+        (1, 1005),
+        (3, 7),
+        (3, 9),
+    ];
+    let seconds = heard
+        .map(|(producer, second)| clock.advance(&header(producer, second)).map(|tick| tick.steady));
+    assert_eq!(
+        seconds,
+        [Some(1000), Some(1001), None, Some(1002), None, Some(1005), Some(1006), Some(1008)]
+    );
 }
 
 #[test]

@@ -38,8 +38,10 @@ struct Fixture {
 fn fixture(preset: Preset, with: &[Switch]) -> Result<Fixture> {
     let (site, rng) = (Site::default(), &mut Rng::with_seed(1));
     site.record("office.pcap", 0.5, 1, &[Attack::Scan, Attack::DnsTunnel]);
-    let (design, mut survey) =
-        (Choice { preset, with: with.to_vec(), without: vec![], window_minutes: 5 }.design()?, Survey::new(rng));
+    let (design, mut survey) = (
+        Choice { preset, with: with.to_vec(), without: vec![], window_minutes: 5 }.design()?,
+        Survey::new(rng),
+    );
     let corpus =
         Corpus::read(Source::open(&[site.path("office.pcap")])?, Attacks::LeaveOut, |flow| {
             survey.add(flow)

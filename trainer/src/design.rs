@@ -88,7 +88,10 @@ impl Choice {
             ],
         };
         let switches = preset.iter().chain(&self.with).filter(|on| !self.without.contains(on));
-        let design = Design { switches: switches.copied().collect(), window_seconds: 60 * self.window_minutes };
+        let design = Design {
+            switches: switches.copied().collect(),
+            window_seconds: 60 * self.window_minutes,
+        };
         ensure!(
             design.has(Transformer) || design.has_views(),
             "no part is left that gives a score"

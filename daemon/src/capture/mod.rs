@@ -41,7 +41,7 @@ pub struct Worker {
 
 impl Worker {
     pub fn open_all(config: &Config) -> Result<Vec<Self>> {
-                let count = config.workers;
+        let count = config.workers;
         (0..count).map(|index| Self::open(config, Share { index, count })).collect()
     }
 
@@ -75,10 +75,13 @@ impl Source for Worker {
     fn turn(&mut self, mut emit: &mut dyn FnMut(Event)) -> Result<Option<Capture>> {
         let longest = if self.interfaces.is_waiting() { BLOCK_TIMEOUT / 2 } else { TICK };
         match self.is_drained.then(|| self.poll.poll(&mut self.ready, Some(longest))) {
-            Some(Err(error)) if error.kind() != io::ErrorKind::Interrupted => return Err(error.into()),
+            Some(Err(error)) if error.kind() != io::ErrorKind::Interrupted => {
+                return Err(error.into());
+            }
             _ => {}
         }
-        self.is_drained = drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, &mut emit);
+        self.is_drained =
+            drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, &mut emit);
         Ok(self.last_report.is_none_or(|last| last.elapsed() >= TICK).then(|| self.report()))
     }
 
@@ -86,7 +89,9 @@ impl Source for Worker {
         std::thread::sleep(DELIVERY_LAG);
         // A flood may never let the queue run empty.
         let deadline = Instant::now() + TICK * 10;
-        while !drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, &mut emit) && Instant::now() < deadline {}
+        while !drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, &mut emit)
+            && Instant::now() < deadline
+        {}
         let report = self.report();
         Capture { meter: self.meter.finish(&mut emit), open_flows: 0, ..report }
     }

@@ -37,7 +37,10 @@ pub fn run(options: &Options) -> Result<()> {
         (None, _) => "no flow was labelled as an attack".into(),
         (Some(_), None) => format!("the attack was not detected; false alerts: {false_alerts}"),
         (Some(onset), Some(alert)) => {
-            format!("time to detection: {} s; false alerts: {false_alerts}", alert.cast_signed() - onset.cast_signed())
+            format!(
+                "time to detection: {} s; false alerts: {false_alerts}",
+                alert.cast_signed() - onset.cast_signed()
+            )
         }
     };
     Ok(writeln!(io::stdout(), "{flows} flows, {alerts} alerts; {verdict}")?)

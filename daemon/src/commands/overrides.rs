@@ -68,7 +68,7 @@ impl Overrides {
 
     pub fn for_live(&self) -> Result<Config> {
         let names_source = !self.interface.is_empty() || self.collect.is_some() || self.consume;
-if self.config.is_some() || !names_source {
+        if self.config.is_some() || !names_source {
             return Ok(self.apply(Config::find(self.file())?));
         }
         // A trial from the command line must not get in the way of a service on the same machine.

@@ -34,7 +34,12 @@ pub struct Options {
     /// Add a synthetic scan of 1,000 ports, labelled as an attack, this long after the start.
     #[arg(long, value_name = "TIME", value_parser = config::duration)]
     inject_scan: Option<Duration>,
-    #[arg(long, value_name = "ADDRESS", default_value = "10.255.255.254", requires = "inject_scan")]
+    #[arg(
+        long,
+        value_name = "ADDRESS",
+        default_value = "10.255.255.254",
+        requires = "inject_scan"
+    )]
     scan_source: IpAddr,
     #[arg(long, value_name = "ADDRESS", default_value = "10.255.255.1", requires = "inject_scan")]
     scan_target: IpAddr,
@@ -50,7 +55,8 @@ fn speed(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(options: &Options) -> Result<()> {
     let (config, source) = (options.brokers.config()?, Source::open(&options.inputs)?);
-    let supply = Supply { columns: source.columns().union(Columns::LABELS), origin: source.origin() };
+    let supply =
+        Supply { columns: source.columns().union(Columns::LABELS), origin: source.origin() };
     let mut publisher = Publisher::open(&config, supply)?;
     publisher.wait_for_topic()?;
     let mut player = Player { publisher, speed: options.speed, first: None, now: 0 };
@@ -65,9 +71,17 @@ pub fn run(options: &Options) -> Result<()> {
     })?;
     scan.into_iter().flatten().try_for_each(|(_, event)| player.play(&event))?;
     let sent = player.publisher.finish();
-    ensure!(sent.lost_flows == 0, "{} flows did not reach the broker: {}", sent.lost_flows, sent.problem.unwrap_or_default());
+    ensure!(
+        sent.lost_flows == 0,
+        "{} flows did not reach the broker: {}",
+        sent.lost_flows,
+        sent.problem.unwrap_or_default()
+    );
     summarise(&report);
-    program::say(format_args!("{} flows produced to {}", sent.produced_flows, config.kafka.flows_topic));
+    program::say(format_args!(
+        "{} flows produced to {}",
+        sent.produced_flows, config.kafka.flows_topic
+    ));
     Ok(())
 }
 
@@ -86,7 +100,11 @@ impl Player {
                 return Ok(());
             }
             let sent = self.publisher.flush();
-            ensure!(sent.lost_flows == 0, "flows do not reach the broker: {}", sent.problem.unwrap_or_default());
+            ensure!(
+                sent.lost_flows == 0,
+                "flows do not reach the broker: {}",
+                sent.problem.unwrap_or_default()
+            );
             let (began, first) = *self.first.get_or_insert((Instant::now(), tick.steady));
             let due = Duration::from_secs_f64((tick.steady - first) as f64 / self.speed);
             std::thread::sleep(due.saturating_sub(began.elapsed()));
@@ -130,6 +148,10 @@ fn scan_events(options: &Options, first: Tick) -> VecDeque<(u64, Event)> {
         timeline.push(probe, &mut keep);
     }
     timeline.finish(&mut keep);
-    program::say(format_args!("{} will scan at {}", options.scan_source, jiff::Timestamp::from_second(onset.cast_signed()).unwrap_or_default()));
+    program::say(format_args!(
+        "{} will scan at {}",
+        options.scan_source,
+        jiff::Timestamp::from_second(onset.cast_signed()).unwrap_or_default()
+    ));
     events
 }

@@ -38,7 +38,7 @@ pub fn run(options: &Options) -> Result<()> {
         return read(options, &options.overrides.apply(config));
     }
     let scores = options.score_table(Columns::of(Column::ALL), [].into_iter())?;
-let status = service::run(&|| options.overrides.for_live(), scores)?;
+    let status = service::run(&|| options.overrides.for_live(), scores)?;
     let (count, unit) = match status.capture.export {
         _ if status.capture.links.is_empty() => (status.streaming.messages, "messages"),
         Some(export) => (export.datagrams, "datagrams"),
@@ -50,7 +50,11 @@ let status = service::run(&|| options.overrides.for_live(), scores)?;
 }
 
 impl Options {
-    fn score_table<'a>(&self, columns: Columns, inputs: impl Iterator<Item = &'a Path>) -> Result<Option<ScoreTable>> {
+    fn score_table<'a>(
+        &self,
+        columns: Columns,
+        inputs: impl Iterator<Item = &'a Path>,
+    ) -> Result<Option<ScoreTable>> {
         let output = self.scores.as_deref().map(|path| Output::create(Some(path), inputs));
         Ok(output.transpose()?.map(|output| ScoreTable::new(output, columns)))
     }
@@ -58,7 +62,8 @@ impl Options {
 
 fn read(options: &Options, config: &Config) -> Result<()> {
     let source = Source::open(&options.read)?;
-    let scores = options.score_table(source.columns(), source.paths().chain(config.model.as_deref()))?;
+    let scores =
+        options.score_table(source.columns(), source.paths().chain(config.model.as_deref()))?;
     let file = config.present_model_file();
     let supply = Supply { columns: source.columns(), origin: source.origin() };
     let model = Loaded::for_sensor(&file.context("name a model with --model")?, supply, config)?;

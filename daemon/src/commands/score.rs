@@ -47,7 +47,7 @@ pub fn run(options: &Options) -> Result<()> {
         anyhow::Ok(table.check()?)
     })?;
     scorer.finish(&mut |outcome| write(&mut table, outcome))?;
-let flagged = table.finish()?;
+    let flagged = table.finish()?;
     summarise(&report);
     program::say(format_args!("{flagged} flows flagged"));
     Ok(())

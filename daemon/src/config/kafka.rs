@@ -52,7 +52,9 @@ impl Properties {
     fn add(&mut self, name: String, value: toml::Value) {
         let text = match value {
             toml::Value::Table(inner) => {
-                return inner.into_iter().for_each(|(key, value)| self.add(format!("{name}.{key}"), value));
+                return inner
+                    .into_iter()
+                    .for_each(|(key, value)| self.add(format!("{name}.{key}"), value));
             }
             toml::Value::String(text) => text,
             toml::Value::Integer(number) => number.to_string(),

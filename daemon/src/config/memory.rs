@@ -20,8 +20,8 @@ impl Room {
     pub fn of(config: &Config) -> Self {
         let (megabytes, workers) = (config.memory_mb as usize - FIXED_MB, config.workers as usize);
         // A producer has a second graph, and a buffer for the broker.
-let megabytes = if config.kafka.produce { megabytes / 2 } else { megabytes };
-let rings = workers * config.interfaces.len().max(1);
+        let megabytes = if config.kafka.produce { megabytes / 2 } else { megabytes };
+        let rings = workers * config.interfaces.len().max(1);
         Self {
             flows: megabytes * 512 / workers,
             ring_bytes: ((megabytes << 20) / 8 / rings).clamp(2 << 20, 1 << 30) as i32,

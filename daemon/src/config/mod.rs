@@ -103,9 +103,9 @@ impl Default for Config {
             record: Record::default(),
             monitor: Monitor::default(),
             collector: Collector::default(),
-kafka: Kafka::default(),
-dashboard: dashboard::Settings::default(),
-alerts: siem::Settings::default(),
+            kafka: Kafka::default(),
+            dashboard: dashboard::Settings::default(),
+            alerts: siem::Settings::default(),
             suppress: Vec::new(),
         }
     }
@@ -144,11 +144,18 @@ impl Config {
         Ok(config)
     }
 
-    
     /// The service and the tools run in different folders, and must find the same files.
     fn resolve_paths(&mut self, folder: &Path) {
         let siem::Settings { ca_file, cert_file, key_file, .. } = &mut self.alerts;
-        let paths = [&mut self.state_dir, &mut self.model, ca_file, cert_file, key_file, &mut self.kafka.properties_file, &mut self.dashboard.token_file];
+        let paths = [
+            &mut self.state_dir,
+            &mut self.model,
+            ca_file,
+            cert_file,
+            key_file,
+            &mut self.kafka.properties_file,
+            &mut self.dashboard.token_file,
+        ];
         paths.into_iter().flatten().for_each(|path| *path = folder.join(&path));
     }
 
@@ -202,9 +209,9 @@ impl Config {
             ("memory_mb", keep(&mut self.memory_mb, &running.memory_mb)),
             ("state_dir", keep(&mut self.state_dir, &running.state_dir)),
             ("collector", keep(&mut self.collector, &running.collector)),
-("kafka", keep(&mut self.kafka, &running.kafka)),
-("dashboard", keep(&mut self.dashboard, &running.dashboard)),
-("monitor.metrics", keep(&mut self.monitor.metrics, &running.monitor.metrics)),
+            ("kafka", keep(&mut self.kafka, &running.kafka)),
+            ("dashboard", keep(&mut self.dashboard, &running.dashboard)),
+            ("monitor.metrics", keep(&mut self.monitor.metrics, &running.monitor.metrics)),
         ];
         differences.into_iter().filter_map(|(key, differs)| differs.then_some(key)).collect()
     }
@@ -212,7 +219,8 @@ impl Config {
 
 impl Kafka {
     pub fn all_properties(&self) -> Result<Vec<(String, String)>> {
-        let more: Properties = self.properties_file.as_deref().map(read).transpose()?.unwrap_or_default();
+        let more: Properties =
+            self.properties_file.as_deref().map(read).transpose()?.unwrap_or_default();
         Ok([self.properties.0.clone(), more.0].concat())
     }
 }
@@ -220,7 +228,8 @@ impl Kafka {
 fn read<T: DeserializeOwned>(file: &Path) -> Result<T> {
     let read = || {
         let mut text = String::new();
-        match std::fs::File::open(file)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64 {
+        match std::fs::File::open(file)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64
+        {
             ..=MAX_FILE_BYTES => parse(&text),
             _ => Err(anyhow!("is larger than the limit of {MAX_FILE_BYTES} bytes")),
         }

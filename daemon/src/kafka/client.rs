@@ -76,14 +76,17 @@ impl ProducerContext for Reports {
             Ok(_) => self.end_complaint(),
             Err((error, _)) => self.complain(error),
         }
-        if result.is_ok() { &self.delivered } else { &self.failed }.fetch_add(weight as u64, Relaxed);
+        if result.is_ok() { &self.delivered } else { &self.failed }
+            .fetch_add(weight as u64, Relaxed);
     }
 }
 
 impl ConsumerContext for Reports {
     fn pre_rebalance(&self, _: &BaseConsumer<Self>, rebalance: &Rebalance<'_>) {
         if let Rebalance::Revoke(lost) = rebalance {
-            lost.elements().iter().for_each(|one| self.revoked.0.send(one.partition()).unwrap_or(()));
+            lost.elements()
+                .iter()
+                .for_each(|one| self.revoked.0.send(one.partition()).unwrap_or(()));
         }
     }
 }
@@ -98,7 +101,10 @@ pub fn consumer(settings: &Kafka) -> Result<BaseConsumer<Reports>> {
     create(settings, &[CONSUMER, &[("group.id", &settings.group)]].concat())
 }
 
-fn create<T: FromClientConfigAndContext<Reports>>(settings: &Kafka, defaults: &[(&str, &str)]) -> Result<T> {
+fn create<T: FromClientConfigAndContext<Reports>>(
+    settings: &Kafka,
+    defaults: &[(&str, &str)],
+) -> Result<T> {
     ensure!(
         !settings.brokers.is_empty(),
         Misconfigured("no Kafka broker; set `brokers` under [kafka], or use --brokers".into())
@@ -111,14 +117,19 @@ fn create<T: FromClientConfigAndContext<Reports>>(settings: &Kafka, defaults: &[
     let reports = Reports { complaint, delivered, failed, revoked: unbounded() };
     client.create_with_context(reports).map_err(|error| match error {
         // librdkafka's own words would quote the value.
-        KafkaError::ClientConfig(_, _, name, _) => {
-            Misconfigured(format!("the Kafka property {name} is unknown, or its value is not valid")).into()
-        }
+        KafkaError::ClientConfig(_, _, name, _) => Misconfigured(format!(
+            "the Kafka property {name} is unknown, or its value is not valid"
+        ))
+        .into(),
         other => anyhow!("Kafka: {other}"),
     })
 }
 
-pub fn record<'a>(topic: &'a str, bytes: &'a [u8], weight: usize) -> BaseRecord<'a, str, [u8], usize> {
+pub fn record<'a>(
+    topic: &'a str,
+    bytes: &'a [u8],
+    weight: usize,
+) -> BaseRecord<'a, str, [u8], usize> {
     BaseRecord::with_opaque_to(topic, weight).payload(bytes)
 }
 
@@ -134,8 +145,9 @@ pub fn locate(client: &Client<Reports>, topic: &str, patience: Duration) -> Resu
     let metadata = metadata.context("no Kafka broker answers")?;
     let count = metadata.topics().first().map_or(0, |topic| topic.partitions().len());
     ensure!(count > 0, "the Kafka topic {topic} does not exist, or is closed to this user");
-    let brokers = metadata.brokers().iter().map(|broker| (broker.host().into(), broker.port() as u16));
-Ok(Topic { partitions: count as i32, brokers: brokers.collect() })
+    let brokers =
+        metadata.brokers().iter().map(|broker| (broker.host().into(), broker.port() as u16));
+    Ok(Topic { partitions: count as i32, brokers: brokers.collect() })
 }
 
 /// Says in words that the topics are there.

@@ -60,17 +60,26 @@ struct Topics<'a> {
 
 impl Consumer {
     pub fn open(config: &Config) -> Result<Self> {
-        let (client, producer) = (client::consumer(&config.kafka)?, client::producer(&config.kafka)?);
+        let (client, producer) =
+            (client::consumer(&config.kafka)?, client::producer(&config.kafka)?);
         client.subscribe(&[&config.kafka.flows_topic])?;
         Ok(Self { client, producer, config: config.clone() })
     }
 
     /// Until the inlet of events closes, which no event comes through.
-    pub fn run(self, loaded: Loaded, inlets: Inlets, outlets: Outlets<'_>, board: &Board) -> Result<()> {
+    pub fn run(
+        self,
+        loaded: Loaded,
+        inlets: Inlets,
+        outlets: Outlets<'_>,
+        board: &Board,
+    ) -> Result<()> {
         let Self { client, producer, config } = &self;
-        let topics = Topics { producer, settings: &config.kafka, outlets, alerts: 0, refusal: None };
+        let topics =
+            Topics { producer, settings: &config.kafka, outlets, alerts: 0, refusal: None };
         let (policy, (partitions, counts, departed)) = (Policy::of(config), Default::default());
-        let mut scoring = Scoring { client, config, policy, loaded, partitions, topics, counts, departed };
+        let mut scoring =
+            Scoring { client, config, policy, loaded, partitions, topics, counts, departed };
         let mut committed = Instant::now();
         while inlets.batches.try_recv().err() != Some(TryRecvError::Disconnected) {
             inlets.changes.try_iter().try_for_each(|change| scoring.change(change))?;
@@ -83,7 +92,8 @@ impl Consumer {
         // Incidents stay open, for whoever takes over. Without a broker, nothing is committed and
         // leaving the group would take minutes.
         let flows = &config.kafka.flows_topic;
-        let is_reachable = producer.flush(PATIENCE).is_ok() && client::locate(client.client(), flows, BRIEF_PATIENCE).is_ok();
+        let is_reachable = producer.flush(PATIENCE).is_ok()
+            && client::locate(client.client(), flows, BRIEF_PATIENCE).is_ok();
         if is_reachable {
             scoring.commit(CommitMode::Sync)?;
         }
@@ -105,7 +115,9 @@ impl Scoring<'_> {
             self.forget_revoked();
             match polled {
                 Some(Ok(message)) => self.handle(&message)?,
-                Some(Err(error @ KafkaError::MessageConsumptionFatal(_))) => bail!("Kafka: {error}"),
+                Some(Err(error @ KafkaError::MessageConsumptionFatal(_))) => {
+                    bail!("Kafka: {error}")
+                }
                 // The client's context has been told, and librdkafka tries again by itself.
                 Some(Err(_)) | None => {}
             }
@@ -155,7 +167,9 @@ impl Scoring<'_> {
             return Some(format!("its window is {} s, and the model's {window} s", header.window));
         }
         let origin = header.origin.filter(|_| !self.config.allow_other_origin);
-        let checked = model.check_columns(Columns::from_bits(header.columns)).and_then(|()| model.check_origin(origin));
+        let checked = model
+            .check_columns(Columns::from_bits(header.columns))
+            .and_then(|()| model.check_origin(origin));
         checked.err().map(|error| error.to_string())
     }
 
@@ -167,11 +181,17 @@ impl Scoring<'_> {
         let mut asked = TopicPartitionList::new();
         asked.add_partition(topic, number);
         let left = self.client.committed_offsets(asked, BRIEF_PATIENCE).map(|answer| {
-            let checkpoint: Checkpoint = serde_json::from_str(answer.elements().first()?.metadata()).ok()?;
-            (0..first.offset()).contains(&checkpoint.rewind_to).then_some((first.offset(), checkpoint))
+            let checkpoint: Checkpoint =
+                serde_json::from_str(answer.elements().first()?.metadata()).ok()?;
+            (0..first.offset())
+                .contains(&checkpoint.rewind_to)
+                .then_some((first.offset(), checkpoint))
         });
-        let start = left.iter().flatten().map(|(_, left)| left.rewind_to).next().unwrap_or(first.offset());
-        self.client.seek(topic, number, Offset::Offset(start), PATIENCE).map_err(|error| anyhow!("Kafka: {error}"))?;
+        let start =
+            left.iter().flatten().map(|(_, left)| left.rewind_to).next().unwrap_or(first.offset());
+        self.client
+            .seek(topic, number, Offset::Offset(start), PATIENCE)
+            .map_err(|error| anyhow!("Kafka: {error}"))?;
         if let Ok(left) = left {
             let mut detector = Detector::new(self.loaded.another()?, &self.policy);
             detector.digest_as(format!("{topic}/{number}"));
@@ -191,14 +211,17 @@ impl Scoring<'_> {
             }
             Change::OwnTraffic(_) | Change::Memory(_) => {}
         }
-        self.partitions.values_mut().for_each(|partition| partition.detector.configure(&self.policy));
+        self.partitions
+            .values_mut()
+            .for_each(|partition| partition.detector.configure(&self.policy));
         Ok(())
     }
 
     /// `false` if alerts are still on their way.
     fn commit(&mut self, mode: CommitMode) -> Result<bool> {
         let reports = self.topics.producer.client().context();
-        let failure = self.topics.refusal.as_ref().map(KafkaError::to_string).or_else(|| reports.problem());
+        let failure =
+            self.topics.refusal.as_ref().map(KafkaError::to_string).or_else(|| reports.problem());
         ensure!(
             self.topics.refusal.is_none() && reports.failed.load(Relaxed) == 0,
             "an alert did not reach Kafka, so its flows will be read again: {}",
@@ -216,7 +239,8 @@ impl Scoring<'_> {
             }
         }
         // After a commit that fails, more is read again, and nothing is lost.
-        if let Some(Err(error)) = (offsets.count() > 0).then(|| self.client.commit(&offsets, mode)) {
+        if let Some(Err(error)) = (offsets.count() > 0).then(|| self.client.commit(&offsets, mode))
+        {
             self.client.context().complain(error);
         }
         Ok(true)
@@ -227,7 +251,11 @@ impl Scoring<'_> {
         detecting.add_totals(&self.departed);
         self.partitions.values().for_each(|partition| detecting.add(partition.detector.report()));
         self.topics.outlets.report(Some(detecting), board);
-        let problem = self.client.context().problem().or_else(|| self.topics.producer.client().context().problem());
+        let problem = self
+            .client
+            .context()
+            .problem()
+            .or_else(|| self.topics.producer.client().context().problem());
         board.streaming.publish(Streaming {
             partitions: self.client.assignment().map_or(0, |assigned| assigned.count() as u64),
             problem: self.counts.problem.clone().or(problem),
@@ -243,10 +271,17 @@ impl Results for Topics<'_> {
     }
 
     fn alert(&mut self, alert: Alert, model: &str) {
-        let key = if let Alert::Incident(report) = &alert { report.host.to_string() } else { alert.kind().into() };
+        let key = if let Alert::Incident(report) = &alert {
+            report.host.to_string()
+        } else {
+            alert.kind().into()
+        };
         let line = self.outlets.to_json(&alert, model);
         self.alerts += 1;
-        if let Err((error, _)) = self.producer.send(client::record(&self.settings.alerts_topic, line.as_bytes(), 1).key(&key)) {
+        if let Err((error, _)) = self
+            .producer
+            .send(client::record(&self.settings.alerts_topic, line.as_bytes(), 1).key(&key))
+        {
             self.refusal = Some(error);
         }
         self.outlets.alert(alert, model);
@@ -255,8 +290,12 @@ impl Results for Topics<'_> {
     /// These are only for show, so they leave most of the buffer to alerts.
     fn digest(&mut self, digest: Digest) {
         const MAX_WAITING: i32 = 4096;
-        let bytes = serde_json::to_vec(&digest).ok().filter(|_| self.producer.in_flight_count() < MAX_WAITING);
-        let sent = bytes.is_some_and(|bytes| self.producer.send(client::record(&self.settings.digests_topic, &bytes, 0)).is_ok());
+        let bytes = serde_json::to_vec(&digest)
+            .ok()
+            .filter(|_| self.producer.in_flight_count() < MAX_WAITING);
+        let sent = bytes.is_some_and(|bytes| {
+            self.producer.send(client::record(&self.settings.digests_topic, &bytes, 0)).is_ok()
+        });
         self.outlets.counts.shed_digests += u64::from(!sent);
         self.outlets.digest(digest);
     }

@@ -31,11 +31,22 @@ impl Results for Muted {
 
 impl Partition {
     pub fn new(detector: Detector, rebuilding: Option<(i64, Checkpoint)>) -> Self {
-        Self { detector, clock: Clock::default(), trail: Trail::default(), rebuilding, next_offset: 0 }
+        Self {
+            detector,
+            clock: Clock::default(),
+            trail: Trail::default(),
+            rebuilding,
+            next_offset: 0,
+        }
     }
 
     /// Says whether the whole message was sound.
-    pub fn handle(&mut self, message: Message<'_>, offset: i64, results: &mut impl Results) -> Result<bool> {
+    pub fn handle(
+        &mut self,
+        message: Message<'_>,
+        offset: i64,
+        results: &mut impl Results,
+    ) -> Result<bool> {
         if let Some((_, left)) = self.rebuilding.take_if(|(until, _)| offset >= *until) {
             self.detector.catch_up(&mut Muted)?;
             self.detector.tracker_mut().take_over(&left.told, &left.spent);
@@ -47,14 +58,21 @@ impl Partition {
     }
 
     #[inline]
-    fn follow(&mut self, message: Message<'_>, offset: i64, results: &mut impl Results) -> Result<bool> {
+    fn follow(
+        &mut self,
+        message: Message<'_>,
+        offset: i64,
+        results: &mut impl Results,
+    ) -> Result<bool> {
         if let Some(tick) = self.clock.advance(&message.header) {
             self.trail.mark(tick.steady, offset, self.detector.model().manifest.inputs.horizons);
             self.detector.handle(Event::Tick(tick), None, results)?;
         }
         for content in message {
             match content {
-                Ok(Content::Event(event, beyond)) => self.detector.handle(event, Some(&beyond), results)?,
+                Ok(Content::Event(event, beyond)) => {
+                    self.detector.handle(event, Some(&beyond), results)?
+                }
                 Ok(Content::End) => self.detector.drain(results)?,
                 Err(_) => return Ok(false),
             }

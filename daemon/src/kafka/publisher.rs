@@ -31,7 +31,7 @@ struct Outlet {
     producer: Producer,
     topic: String,
     partitions: i32,
- brokers: Vec<SocketAddr>,
+    brokers: Vec<SocketAddr>,
     counted: Option<Instant>,
     /// How long to wait for room. A live sensor does not.
     patience: Duration,
@@ -48,16 +48,27 @@ impl Publisher {
             origin: supply.origin,
             columns: supply.columns.bits(),
         };
-        let (producer, topic) = (client::producer(&config.kafka)?, config.kafka.flows_topic.clone());
+        let (producer, topic) =
+            (client::producer(&config.kafka)?, config.kafka.flows_topic.clone());
         let (partitions, brokers, counted, patience, flows, refused_flows) = Default::default();
-        let outlet = Outlet { producer, topic, partitions, brokers, counted, patience, flows, refused_flows };
+        let outlet = Outlet {
+            producer,
+            topic,
+            partitions,
+            brokers,
+            counted,
+            patience,
+            flows,
+            refused_flows,
+        };
         Ok(Self { packer: Packer::new(header, Room::of(config).edges), outlet })
     }
 
     /// For a file, which can wait for the broker, and so need not lose anything.
     pub fn wait_for_topic(&mut self) -> Result<()> {
         let Outlet { producer, topic, partitions, patience, .. } = &mut self.outlet;
-        (*partitions, *patience) = (client::locate(producer.client(), topic, PATIENCE)?.partitions, FILE_PATIENCE);
+        (*partitions, *patience) =
+            (client::locate(producer.client(), topic, PATIENCE)?.partitions, FILE_PATIENCE);
         Ok(())
     }
 
@@ -87,17 +98,22 @@ impl Outlet {
         self.flows += packed.flows as u64;
         match packed.source {
             Some(source) => self.send_one(packed, Some(&source.to_string()), None),
-            None => (0..self.recount()).for_each(|partition| self.send_one(packed, None, Some(partition))),
+            None => (0..self.recount())
+                .for_each(|partition| self.send_one(packed, None, Some(partition))),
         }
     }
 
     fn send_one(&mut self, packed: &Packed<'_>, key: Option<&str>, partition: Option<i32>) {
-        let (mut record, mut waited) = (client::record(&self.topic, packed.bytes, packed.flows), Duration::ZERO);
+        let (mut record, mut waited) =
+            (client::record(&self.topic, packed.bytes, packed.flows), Duration::ZERO);
         (record.key, record.partition) = (key, partition);
         while let Err((error, back)) = self.producer.send(record) {
-            if error.rdkafka_error_code() != Some(RDKafkaErrorCode::QueueFull) || waited >= self.patience {
+            if error.rdkafka_error_code() != Some(RDKafkaErrorCode::QueueFull)
+                || waited >= self.patience
+            {
                 self.producer.client().context().complain(error);
-                (self.refused_flows, self.patience) = (self.refused_flows + packed.flows as u64, Duration::ZERO);
+                (self.refused_flows, self.patience) =
+                    (self.refused_flows + packed.flows as u64, Duration::ZERO);
                 return;
             }
             let pause = Duration::from_millis(5);
@@ -111,7 +127,12 @@ impl Outlet {
         if self.counted.is_none_or(|counted| counted.elapsed() >= interval) {
             if let Ok(topic) = client::locate(self.producer.client(), &self.topic, BRIEF_PATIENCE) {
                 self.partitions = topic.partitions;
-                self.brokers = topic.brokers.iter().flat_map(ToSocketAddrs::to_socket_addrs).flatten().collect();
+                self.brokers = topic
+                    .brokers
+                    .iter()
+                    .flat_map(ToSocketAddrs::to_socket_addrs)
+                    .flatten()
+                    .collect();
             }
             self.counted = Some(Instant::now());
         }
@@ -120,8 +141,16 @@ impl Outlet {
 
     fn report(&self) -> Streaming {
         let reports = self.producer.client().context();
-        let (produced_flows, lost_flows) = (reports.delivered.load(Relaxed), reports.failed.load(Relaxed) + self.refused_flows);
+        let (produced_flows, lost_flows) =
+            (reports.delivered.load(Relaxed), reports.failed.load(Relaxed) + self.refused_flows);
         let queued_flows = self.flows - produced_flows - lost_flows;
-        Streaming { produced_flows, queued_flows, lost_flows, brokers: self.brokers.clone(), problem: reports.problem(), ..Streaming::default() }
+        Streaming {
+            produced_flows,
+            queued_flows,
+            lost_flows,
+            brokers: self.brokers.clone(),
+            problem: reports.problem(),
+            ..Streaming::default()
+        }
     }
 }

@@ -27,22 +27,35 @@ impl Viewer {
     pub fn open(config: &Config) -> Result<Self> {
         let (client, mut all) = (client::consumer(&config.kafka)?, TopicPartitionList::new());
         for topic in [&config.kafka.alerts_topic, &config.kafka.digests_topic] {
-            all.add_partition_range(topic, 0, client::locate(client.client(), topic, PATIENCE)?.partitions - 1);
+            all.add_partition_range(
+                topic,
+                0,
+                client::locate(client.client(), topic, PATIENCE)?.partitions - 1,
+            );
         }
         all.set_all_offsets(Offset::Offset((jiff::Timestamp::now() - PAST).as_millisecond()))?;
         let starts = client.offsets_for_times(all, PATIENCE)?;
         // "The end" would be looked up later, and miss what comes until then.
-        for mut start in starts.elements().into_iter().filter(|start| start.offset() == Offset::End) {
+        for mut start in starts.elements().into_iter().filter(|start| start.offset() == Offset::End)
+        {
             let (_, end) = client.fetch_watermarks(start.topic(), start.partition(), PATIENCE)?;
             start.set_offset(Offset::Offset(end))?;
         }
         client.assign(&starts)?;
-        Ok(Self { client, alerts_topic: config.kafka.alerts_topic.clone(), malformed: 0, complaint: Complaint::default() })
+        Ok(Self {
+            client,
+            alerts_topic: config.kafka.alerts_topic.clone(),
+            malformed: 0,
+            complaint: Complaint::default(),
+        })
     }
 
     /// Passes on what has come, without waiting.
     pub fn pass_on(&mut self, dashboard: &Dashboard) {
-        for message in std::iter::from_fn(|| self.client.poll(Duration::ZERO)).take(MESSAGES_PER_TURN).flatten() {
+        for message in std::iter::from_fn(|| self.client.poll(Duration::ZERO))
+            .take(MESSAGES_PER_TURN)
+            .flatten()
+        {
             let text = String::from_utf8_lossy(message.payload().unwrap_or_default());
             if message.topic() == self.alerts_topic {
                 dashboard.alert(&text);
@@ -50,7 +63,8 @@ impl Viewer {
                 dashboard.digest(digest);
             } else {
                 self.malformed += 1;
-                self.complaint.raise(format_args!("{} malformed digests were skipped", self.malformed));
+                self.complaint
+                    .raise(format_args!("{} malformed digests were skipped", self.malformed));
             }
         }
     }

@@ -57,7 +57,12 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(config: &Config, model: Option<Loaded>, outlets: Outlets<'a>, is_live: bool) -> Self {
+    pub fn new(
+        config: &Config,
+        model: Option<Loaded>,
+        outlets: Outlets<'a>,
+        is_live: bool,
+    ) -> Self {
         let (policy, (detector, own, recalled, now)) = (Policy::of(config), Default::default());
         let mut stage = Self { detector, policy, own, recalled, is_live, now, outlets };
         model.into_iter().for_each(|loaded| stage.start(loaded));
@@ -112,8 +117,8 @@ impl<'a> Stage<'a> {
             }
             _ => {}
         }
-self.outlets.publisher.iter_mut().for_each(|feed| feed.push(event.clone()));
- match (&mut self.detector, event) {
+        self.outlets.publisher.iter_mut().for_each(|feed| feed.push(event.clone()));
+        match (&mut self.detector, event) {
             (Some(detector), event) => detector.handle(event, None, &mut self.outlets)?,
             (None, Event::Closed(flow)) => {
                 self.outlets.counts.unscored_flows += 1;
@@ -154,7 +159,7 @@ self.outlets.publisher.iter_mut().for_each(|feed| feed.push(event.clone()));
     fn catch_up(&mut self) -> Result<()> {
         self.detector.iter_mut().try_for_each(|detector| detector.catch_up(&mut self.outlets))?;
         self.outlets.flush()
-}
+    }
 
     fn finish(mut self, board: &Board) -> Result<()> {
         if let Some(detector) = &mut self.detector {
@@ -162,7 +167,7 @@ self.outlets.publisher.iter_mut().for_each(|feed| feed.push(event.clone()));
         }
         self.save();
         self.report(board);
-self.outlets.finish()
+        self.outlets.finish()
     }
 
     fn save(&mut self) {

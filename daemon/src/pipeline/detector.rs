@@ -82,12 +82,18 @@ impl Detector {
         self.judge.tracker.configure(Home(home.clone()), policy.suppressions.clone());
     }
 
-    pub fn change_model(&mut self, Loaded { model, engine }: Loaded, results: &mut impl Results) -> Result<()> {
+    pub fn change_model(
+        &mut self,
+        Loaded { model, engine }: Loaded,
+        results: &mut impl Results,
+    ) -> Result<()> {
         self.drain(results)?;
         let judge = &mut self.judge;
         if model.hash != judge.model {
             let (levels, inputs) = (model.manifest.levels, model.manifest.inputs.clone());
-            judge.tracker.change_model(levels, inputs, &mut |alert| results.alert(alert, &judge.model));
+            judge
+                .tracker
+                .change_model(levels, inputs, &mut |alert| results.alert(alert, &judge.model));
             judge.digester.iter_mut().for_each(|digester| digester.set_threshold(levels.threshold));
             (judge.levels, judge.model) = (levels, model.hash.clone());
         }
@@ -96,8 +102,15 @@ impl Detector {
     }
 
     #[inline]
-    pub fn handle(&mut self, event: Event, beyond: Option<&Beyond<'_>>, results: &mut impl Results) -> Result<()> {
-        Ok(self.scorer.handle_partial(event, beyond, &mut |outcome| self.judge.handle(outcome, results))?)
+    pub fn handle(
+        &mut self,
+        event: Event,
+        beyond: Option<&Beyond<'_>>,
+        results: &mut impl Results,
+    ) -> Result<()> {
+        Ok(self
+            .scorer
+            .handle_partial(event, beyond, &mut |outcome| self.judge.handle(outcome, results))?)
     }
 
     /// Scores what has come, without waiting for a full batch.
@@ -115,7 +128,11 @@ impl Detector {
     /// Without waiting for a full window either.
     pub fn drain(&mut self, results: &mut impl Results) -> Result<()> {
         self.scorer.finish(&mut |outcome| self.judge.handle(outcome, results))?;
-        self.judge.digester.iter_mut().filter_map(Digester::finish).for_each(|digest| results.digest(digest));
+        self.judge
+            .digester
+            .iter_mut()
+            .filter_map(Digester::finish)
+            .for_each(|digest| results.digest(digest));
         self.catch_up(results)
     }
 
@@ -162,7 +179,9 @@ impl Judge {
         match outcome {
             Outcome::Scored(Scored { is_early: true, .. }) => {}
             Outcome::Scored(scored) => {
-                self.digester.iter_mut().for_each(|digester| digester.add(&scored.flow, scored.score));
+                self.digester
+                    .iter_mut()
+                    .for_each(|digester| digester.add(&scored.flow, scored.score));
                 results.scored(scored, self.levels.flags(scored.score));
             }
             Outcome::Tick(tick) => {

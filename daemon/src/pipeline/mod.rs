@@ -60,8 +60,14 @@ pub struct Stages {
 
 impl Stages {
     /// Those that a file has too.
-    pub fn open(config: &Config, model: Option<Loaded>, sending: Sending, scores: Option<ScoreTable>) -> Result<Self> {
-        let dashboard = config.dashboard.listen.map(|_| serve::dashboard(&config.dashboard)).transpose()?;
+    pub fn open(
+        config: &Config,
+        model: Option<Loaded>,
+        sending: Sending,
+        scores: Option<ScoreTable>,
+    ) -> Result<Self> {
+        let dashboard =
+            config.dashboard.listen.map(|_| serve::dashboard(&config.dashboard)).transpose()?;
         Ok(Self { model, sending, store: None, dashboard, scores, publisher: None, consumer: None })
     }
 }
@@ -128,13 +134,17 @@ pub fn run<T>(
         counts: Default::default(),
     };
     let detect = move || match consumer {
-        Some(consumer) => consumer.run(model.context("a consumer needs a model")?, inlets, outlets, board),
+        Some(consumer) => {
+            consumer.run(model.context("a consumer needs a model")?, inlets, outlets, board)
+        }
         None => detect::Stage::new(config, model, outlets, is_live).run(inlets, board),
     };
     thread::scope(|threads| {
         let stages = [
             store.map(|store| spawn(threads, "store", move || store.run(&to_store, board))),
-            publisher.map(|publisher| spawn(threads, "publish", move || publish(publisher, &to_publish, board))),
+            publisher.map(|publisher| {
+                spawn(threads, "publish", move || publish(publisher, &to_publish, board))
+            }),
             Some(spawn(threads, "send", move || sending.run(&to_send, board, is_live))),
             Some(spawn(threads, "detect", detect)),
         ];
@@ -147,7 +157,11 @@ pub fn run<T>(
     })
 }
 
-fn publish(mut publisher: Publisher, batches: &Receiver<Batch<Event>>, board: &Board) -> Result<()> {
+fn publish(
+    mut publisher: Publisher,
+    batches: &Receiver<Batch<Event>>,
+    board: &Board,
+) -> Result<()> {
     for Batch { items, is_last } in batches {
         items.iter().for_each(|event| publisher.handle(event));
         if is_last {

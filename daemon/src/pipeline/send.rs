@@ -30,7 +30,12 @@ impl Sending {
         Ok(Self { outbox, can_recover: config.alerts.to != Destination::StandardOutput })
     }
 
-    pub(super) fn run(mut self, posts: &Receiver<Post>, board: &Board, is_live: bool) -> Result<()> {
+    pub(super) fn run(
+        mut self,
+        posts: &Receiver<Post>,
+        board: &Board,
+        is_live: bool,
+    ) -> Result<()> {
         let (mut complaint, mut next_try) = (Complaint::default(), Instant::now());
         let mut is_over = false;
         while !is_over {

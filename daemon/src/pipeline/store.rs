@@ -31,7 +31,7 @@ impl Item for Entry {
 pub struct Store {
     folder: PathBuf,
     memory_file: PathBuf,
- supply: Supply,
+    supply: Supply,
     recorder: Option<Recorder>,
     is_recording: bool,
 }
@@ -42,7 +42,13 @@ impl Store {
         let Some((folder, memory_file)) = config.record_folder().zip(config.memory_file()) else {
             return Ok(None);
         };
-        let mut store = Self { folder, memory_file, supply: Supply::of_live(config), recorder: None, is_recording: false };
+        let mut store = Self {
+            folder,
+            memory_file,
+            supply: Supply::of_live(config),
+            recorder: None,
+            is_recording: false,
+        };
         store.set_caps(config.record.caps())?;
         Ok(Some(store))
     }
@@ -82,9 +88,10 @@ impl Store {
         match (caps, &mut self.recorder) {
             (Some(caps), Some(recorder)) => recorder.set_caps(caps),
             (Some(caps), None) => {
-let Supply { columns, origin } = self.supply;
-self.recorder = Some(Recorder::open(&self.folder, caps)?.with_columns(columns, origin));
-}
+                let Supply { columns, origin } = self.supply;
+                self.recorder =
+                    Some(Recorder::open(&self.folder, caps)?.with_columns(columns, origin));
+            }
             (None, recorder) => recorder.iter_mut().try_for_each(Recorder::finish)?,
         }
         Ok(())

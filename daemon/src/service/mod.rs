@@ -41,11 +41,16 @@ pub fn run(configure: &dyn Fn() -> Result<Config>, scores: Option<ScoreTable>) -
         loaded => (loaded?, None),
     };
     let Kafka { consume, produce, .. } = config.kafka;
-    ensure!(!consume || model.is_some(), Misconfigured("a consumer needs a model; name one with --model".into()));
+    ensure!(
+        !consume || model.is_some(),
+        Misconfigured("a consumer needs a model; name one with --model".into())
+    );
     let stages = Stages {
         // Flows that may come twice would spoil a baseline, so their producers record them.
         store: if consume { None } else { Store::open(&config)? },
-        publisher: produce.then(|| Publisher::open(&config, Supply::of_live(&config))).transpose()?,
+        publisher: produce
+            .then(|| Publisher::open(&config, Supply::of_live(&config)))
+            .transpose()?,
         consumer: consume.then(|| Consumer::open(&config)).transpose()?,
         ..Stages::open(&config, model, sending, scores)?
     };

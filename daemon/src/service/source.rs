@@ -28,11 +28,18 @@ pub fn open_sources(config: &Config) -> Result<Vec<Box<dyn Source>>> {
 }
 
 /// Until the pace changes, which is the sign to stop.
-pub fn pump(mut source: Box<dyn Source>, mut feed: Feed<'_>, pace: &Pace, slot: &Slot<Capture>) -> Result<()> {
+pub fn pump(
+    mut source: Box<dyn Source>,
+    mut feed: Feed<'_>,
+    pace: &Pace,
+    slot: &Slot<Capture>,
+) -> Result<()> {
     while !pace.waits() {
         let report = source.turn(&mut |event| feed.push(event))?;
         feed.flush()?;
-        report.into_iter().for_each(|report| slot.publish(Capture { shed_flows: feed.shed_flows, ..report }));
+        report
+            .into_iter()
+            .for_each(|report| slot.publish(Capture { shed_flows: feed.shed_flows, ..report }));
     }
     let report = source.finish(&mut |event| feed.push(event));
     feed.flush()?;

@@ -145,9 +145,14 @@ impl<'a> Supervisor<'a> {
     /// The receiver's name may resolve anew, and the sensor may get a new lease.
     fn follow_own_traffic(&mut self, status: &Status) {
         let served = [self.config.monitor.metrics, self.config.dashboard.listen];
-let mut own = OwnTraffic {
+        let mut own = OwnTraffic {
             addresses: self.own.addresses.clone(),
-            receivers: status.delivery.receiver.into_iter().chain(status.streaming.brokers.iter().copied()).collect(),
+            receivers: status
+                .delivery
+                .receiver
+                .into_iter()
+                .chain(status.streaming.brokers.iter().copied())
+                .collect(),
             served_ports: served.into_iter().flatten().map(|address| address.port()).collect(),
         };
         if self.addresses_read.is_none_or(|read| read.elapsed() >= ADDRESS_INTERVAL) {

@@ -37,7 +37,7 @@ pub struct Board {
     pub detection: Slot<Detection>,
     pub recording: Slot<Recording>,
     pub delivery: Slot<Delivery>,
- pub streaming: Slot<Streaming>,
+    pub streaming: Slot<Streaming>,
 }
 
 impl Board {
@@ -45,7 +45,6 @@ impl Board {
         Self { sources: (0..count).map(|_| Slot::default()).collect(), ..Self::default() }
     }
 
-    
     pub fn status(&self) -> Status {
         Status {
             service: self.service.read(),
@@ -53,7 +52,7 @@ impl Board {
             detection: self.detection.read(),
             recording: self.recording.read(),
             delivery: self.delivery.read(),
-streaming: self.streaming.read(),
+            streaming: self.streaming.read(),
         }
     }
 

@@ -24,7 +24,7 @@ pub struct Status {
     pub detection: Detection,
     pub recording: Recording,
     pub delivery: Delivery,
- pub streaming: Streaming,
+    pub streaming: Streaming,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,8 +48,8 @@ pub struct Service {
 pub struct Capture {
     pub links: Vec<Link>,
     pub meter: flowmeter::Counters,
- /// In place of the meter's, for a collector.
- pub export: Option<flow_formats::export::Counters>,
+    /// In place of the meter's, for a collector.
+    pub export: Option<flow_formats::export::Counters>,
     pub open_flows: u64,
     pub max_flows: u64,
     pub shed_flows: u64,
@@ -73,8 +73,8 @@ pub struct Detection {
     pub unscored_flows: u64,
     pub own_flows: u64,
     pub unrecorded_flows: u64,
- pub unpublished_flows: u64,
- pub shed_digests: u64,
+    pub unpublished_flows: u64,
+    pub shed_digests: u64,
     pub raised_alerts: u64,
     pub shed_alerts: u64,
     pub cpu_seconds: f64,
@@ -101,7 +101,7 @@ pub struct OpenIncident {
     pub id: String,
     pub host: IpAddr,
     pub since: u64,
- pub score: f32,
+    pub score: f32,
     pub summary: String,
 }
 
@@ -127,7 +127,7 @@ pub struct Streaming {
     pub queued_flows: u64,
     pub lost_flows: u64,
     /// Where a producer sends to, so that the sensor can leave that traffic out.
- pub brokers: Vec<SocketAddr>,
+    pub brokers: Vec<SocketAddr>,
     pub partitions: u64,
     pub messages: u64,
     pub malformed_messages: u64,
@@ -182,7 +182,7 @@ impl Capture {
         Self {
             links: self.links,
             meter: self.meter + other.meter,
-export: self.export.or(other.export),
+            export: self.export.or(other.export),
             open_flows: self.open_flows + other.open_flows,
             max_flows: self.max_flows + other.max_flows,
             shed_flows: self.shed_flows + other.shed_flows,

@@ -52,7 +52,9 @@ pub fn metrics(address: SocketAddr, board: Arc<Board>) -> Result<()> {
         "/metrics" => Response::ok("text/plain; version=0.0.4", metrics::render(&board.status())),
         _ => Response::refusal(404, "Not Found"),
     };
-    web::serve(address, respond).map(drop).with_context(|| format!("cannot serve metrics on {address}"))
+    web::serve(address, respond)
+        .map(drop)
+        .with_context(|| format!("cannot serve metrics on {address}"))
 }
 
 pub fn dashboard(settings: &dashboard::Settings) -> Result<Dashboard> {

@@ -23,7 +23,7 @@ impl Status {
             &drift,
             &recording.problem,
             &streaming.problem,
-&delivery.problem,
+            &delivery.problem,
         ];
         closed.chain(quiet).chain(rest.into_iter().flatten().cloned()).collect()
     }

@@ -34,22 +34,36 @@ pub struct Counters {
 }
 
 impl Counters {
-    /// Each count of something amiss that is not zero, with the words that follow it in a summary.
+    /// Each count of something amiss, with its name and the words that follow it in a summary.
+    pub fn by_cause(&self) -> [(&'static str, u64, &'static str); 12] {
+        [
+            ("unlisted_datagrams", self.unlisted_datagrams, "from unlisted exporters"),
+            ("foreign_datagrams", self.foreign_datagrams, "not NetFlow, IPFIX or sFlow"),
+            ("malformed_datagrams", self.malformed_datagrams, "malformed"),
+            ("refused_datagrams", self.refused_datagrams, "from exporters over the limit"),
+            (
+                "refused_definitions",
+                self.refused_definitions,
+                "templates or sampling rates over the limit",
+            ),
+            ("sets_without_template", self.sets_without_template, "sets without their template"),
+            (
+                "records_without_addresses",
+                self.records_without_addresses,
+                "records without addresses",
+            ),
+            ("wrong_timestamps", self.wrong_timestamps, "wrong timestamps"),
+            ("sequence_gaps", self.sequence_gaps, "sequence gaps"),
+            ("missed_datagrams", self.missed_datagrams, "datagrams missed"),
+            ("missed_records", self.missed_records, "records missed"),
+            ("evicted_flows", self.evicted_flows, "flows closed early by a full table"),
+        ]
+    }
+
+    /// Those that are not zero.
     pub fn exceptions(&self) -> impl Iterator<Item = (u64, &'static str)> + use<> {
-        let all = [
-            (self.unlisted_datagrams, "from unlisted exporters"),
-            (self.foreign_datagrams, "not NetFlow, IPFIX or sFlow"),
-            (self.malformed_datagrams, "malformed"),
-            (self.refused_datagrams, "from exporters over the limit"),
-            (self.refused_definitions, "templates or sampling rates over the limit"),
-            (self.sets_without_template, "sets without their template"),
-            (self.records_without_addresses, "records without addresses"),
-            (self.wrong_timestamps, "wrong timestamps"),
-            (self.sequence_gaps, "sequence gaps"),
-            (self.missed_datagrams, "datagrams missed"),
-            (self.missed_records, "records missed"),
-            (self.evicted_flows, "flows closed early by a full table"),
-        ];
-        all.into_iter().filter(|&(count, _)| count > 0)
+        self.by_cause()
+            .into_iter()
+            .filter_map(|(_, count, words)| (count > 0).then_some((count, words)))
     }
 }

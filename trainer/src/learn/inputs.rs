@@ -59,7 +59,8 @@ impl Survey {
         }
         // A memory that the baseline never filled would make every later count look high.
         let window = design.window_seconds;
-        let filled = (corpus.seconds() / 3).clamp(window.into(), Horizons::LONGEST_MEMORY.into()) as u32;
+        let filled =
+            (corpus.seconds() / 3).clamp(window.into(), Horizons::LONGEST_MEMORY.into()) as u32;
         let memory = if design.has(Switch::LongMemory) { filled } else { window };
         let schema = if design.has(Switch::Protocol) { Schema::FULL } else { Schema::NfV3 };
         let own =
@@ -84,7 +85,7 @@ impl Survey {
             let own = common.iter().map(|text| FlowInput::Is { column, text: text.clone() });
             return own.chain([FlowInput::IsOther { column, than: common.clone() }]).collect();
         }
-                let (low, high) = self.ranges[column as usize];
+        let (low, high) = self.ranges[column as usize];
         Vec::from_iter(FlowInput::can_scale(column).then_some(FlowInput::Scaled {
             column,
             low,

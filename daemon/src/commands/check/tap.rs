@@ -25,7 +25,9 @@ struct Flows {
 }
 
 pub fn listen(config: &Config, time: Duration) -> Result<Vec<Finding>> {
-    let Some(mut source) = open_sources(&Config { workers: 1, ..config.clone() })?.pop() else { return Ok(Vec::new()) };
+    let Some(mut source) = open_sources(&Config { workers: 1, ..config.clone() })?.pop() else {
+        return Ok(Vec::new());
+    };
     let (mut flows, began) = (Flows::default(), Instant::now());
     let mut count = |event| {
         if let Event::Closed(flow) = event {
@@ -43,9 +45,18 @@ pub fn listen(config: &Config, time: Duration) -> Result<Vec<Finding>> {
 }
 
 fn exporters(counters: export::Counters, time: Duration) -> Vec<Finding> {
-    let totals = format!("{} datagrams and {} flows in {} s", counters.datagrams, counters.flows, time.as_secs());
-    let faults = counters.exceptions().map(|(count, what)| Finding::Warning(format!("{count} {what}")));
-    [if counters.flows > 0 { Finding::Good(totals) } else { Finding::Warning(totals) }].into_iter().chain(faults).collect()
+    let totals = format!(
+        "{} datagrams and {} flows in {} s",
+        counters.datagrams,
+        counters.flows,
+        time.as_secs()
+    );
+    let faults =
+        counters.exceptions().map(|(count, what)| Finding::Warning(format!("{count} {what}")));
+    [if counters.flows > 0 { Finding::Good(totals) } else { Finding::Warning(totals) }]
+        .into_iter()
+        .chain(faults)
+        .collect()
 }
 
 impl Flows {
@@ -86,7 +97,8 @@ fn verdict(capture: &Capture, flows: &Flows, time: Duration) -> Vec<Finding> {
             meter.duplicates,
             "duplicates: they count once, but use up the link; mirror each packet at one point",
         ),
-(cut,
+        (
+            cut,
             "cut short or malformed: turn off truncation at the mirror, and raise the MTU on the way",
         ),
         (capture.dropped(), "dropped: raise `workers` or `memory_mb`, or set a `filter`"),
