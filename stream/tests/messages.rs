@@ -146,9 +146,6 @@ fn a_stored_message_of_version_1_opens() {
         ..Flow::default()
     };
     let sent = [Event::Opened(flow.opening()), Event::Closed(flow)];
-    if std::env::var_os("WRITE_SAMPLE").is_some() {
-        std::fs::write(path, &partitions(&sent, 1)[0][0]).unwrap();
-    }
     let bytes = std::fs::read(path).unwrap();
     let message = Message::parse(&bytes).unwrap();
     assert_eq!((message.header.window, message.header.origin), (30, Some(Origin::Tapwatch)));

@@ -1,5 +1,6 @@
 //! Runs the built programs as a user would.
 
+pub mod kafka;
 pub mod rsyslog;
 pub mod sensor;
 pub mod wire;
@@ -101,17 +102,37 @@ impl Site {
 
     /// By row.
     pub fn scores(&self, arguments: &str) -> Vec<f64> {
-        let table =
-            self.run(&format!("tapwatch score --model model.onnx {arguments}")).succeeds().stdout;
-        let row_and_score = |line: &str| {
-            Some((line.split(',').next()?.parse().ok()?, line.rsplit(',').nth(1)?.parse().ok()?))
-        };
-        let mut rows: Vec<(usize, f64)> =
-            table.lines().skip(1).map(|line| row_and_score(line).expect("a row")).collect();
-        rows.sort_by_key(|&(row, _)| row);
-        assert!(rows.iter().map(|&(row, _)| row).eq(0..rows.len()), "each flow is scored once");
-        rows.into_iter().map(|(_, score)| score).collect()
+        read_scores(&[self
+            .run(&format!("tapwatch score --model model.onnx {arguments}"))
+            .succeeds()
+            .stdout])
     }
+}
+
+/// By row, from tables that have each flow once between them.
+pub fn read_scores(tables: &[String]) -> Vec<f64> {
+    let row_and_score = |line: &str| {
+        Some((line.split(',').next()?.parse().ok()?, line.rsplit(',').nth(1)?.parse().ok()?))
+    };
+    let lines = tables.iter().flat_map(|table| table.lines().skip(1));
+    let mut rows: Vec<(usize, f64)> =
+        lines.map(|line| row_and_score(line).expect("a row")).collect();
+    rows.sort_by_key(|&(row, _)| row);
+    assert!(rows.iter().map(|&(row, _)| row).eq(0..rows.len()), "each flow is scored once");
+    rows.into_iter().map(|(_, score)| score).collect()
+}
+
+/// Average precision. It is not the trainer's, so that the tests judge it from outside.
+pub fn pr_auc(scores: &[f64], is_attack: &[bool]) -> f64 {
+    let mut ranked = Vec::from_iter(scores.iter().zip(is_attack));
+    ranked.sort_by(|one, other| other.0.total_cmp(one.0));
+    let (mut seen, mut found, mut area) = (0.0, 0.0, 0.0);
+    for tie in ranked.chunk_by(|one, other| one.0 == other.0) {
+        let attacks = tie.iter().filter(|flow| *flow.1).count() as f64;
+        (seen, found) = (seen + tie.len() as f64, found + attacks);
+        area += attacks * found / seen;
+    }
+    area / found
 }
 
 impl Run {

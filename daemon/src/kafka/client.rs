@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use crossbeam_channel::{Receiver, Sender, unbounded};
@@ -31,6 +31,7 @@ const PRODUCER: &[(&str, &str)] = &[
 ];
 const CONSUMER: &[(&str, &str)] = &[
     ("enable.auto.commit", "false"),
+    ("allow.auto.create.topics", "true"),
     ("auto.offset.reset", "earliest"),
     ("partition.assignment.strategy", "cooperative-sticky"),
     ("queued.max.messages.kbytes", "16384"),
@@ -138,7 +139,18 @@ pub struct Topic {
     pub brokers: Vec<(String, u16)>,
 }
 
+/// A broker that makes topics on demand needs a moment for that, and so does one that is starting.
 pub fn locate(client: &Client<Reports>, topic: &str, patience: Duration) -> Result<Topic> {
+    let deadline = Instant::now() + patience;
+    loop {
+        match locate_once(client, topic, patience) {
+            Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(100)),
+            located => return located,
+        }
+    }
+}
+
+fn locate_once(client: &Client<Reports>, topic: &str, patience: Duration) -> Result<Topic> {
     let metadata = client.fetch_metadata(Some(topic), patience).map_err(|error| {
         anyhow!("{}", client.context().problem().unwrap_or_else(|| error.to_string()))
     });

@@ -62,6 +62,10 @@ impl Consumer {
     pub fn open(config: &Config) -> Result<Self> {
         let (client, producer) =
             (client::consumer(&config.kafka)?, client::producer(&config.kafka)?);
+        // Asking makes the topic where the broker allows that, and spares a wait for the next refresh.
+        client::locate(client.client(), &config.kafka.flows_topic, BRIEF_PATIENCE)
+            .map(drop)
+            .unwrap_or_else(|error| program::warn(format_args!("{error:#}")));
         client.subscribe(&[&config.kafka.flows_topic])?;
         Ok(Self { client, producer, config: config.clone() })
     }

@@ -1,6 +1,8 @@
 //! Both programs together, from traffic to alerts.
 
+mod collector;
 mod detection;
+mod kafka;
 mod live;
 mod manual;
 mod models;
