@@ -14,7 +14,7 @@ fn times(datagram: Vec<u8>) -> [u64; 2] {
 
 #[test]
 fn every_way_to_give_a_time_gives_the_same() {
-    let ntp = |ms: u64| (ms / 1000 + 2_208_988_800) << 32 | ((ms % 1000) << 32) / 1000;
+    let ntp = |ms: u64| ((ms / 1000 + 2_208_988_800) << 32) + ((ms % 1000) << 32) / 1000;
     let (start, end, boot) = (NOW_MS - 9000, NOW_MS - 4999, NOW_MS - UPTIME_MS);
     let uptimes = [(22, 4, start - boot), (21, 4, end - boot)];
     let ways: [&[Field]; 6] = [

@@ -150,7 +150,10 @@ fn halves_find_each_other_among_thousands_in_any_order() {
     halves.chunks(50).for_each(|halves| bench.send(&netflow5(0, 0, halves)));
     assert_eq!(bench.flows.len(), 20_000);
     assert!(
-        bench.flows.iter().all(|flow| [flow.in_pkts, flow.out_pkts] == [flow.src_port.into(); 2])
+        bench
+            .flows
+            .iter()
+            .all(|flow| [flow.in_pkts, flow.out_pkts] == [u64::from(flow.src_port); 2])
     );
 }
 
