@@ -26,7 +26,9 @@ fn totals(flows: &[Flow]) -> BTreeMap<(IpAddr, IpAddr, u8, u16), [u64; 4]> {
 #[test]
 fn softflowds_exports_hold_the_packets_that_the_meter_counts() {
     if !Path::new(softflowd::PROGRAM).exists() {
-        return writeln!(io::stderr(), "SKIPPED: a test of the collector needs softflowd").unwrap();
+        return io::stderr()
+            .write_all(b"SKIPPED: a test of the collector needs softflowd\n")
+            .unwrap();
     }
     // Short enough that all of an export fits in the socket's buffer.
     let (capture, mut metered) = (NamedTempFile::new().unwrap(), Vec::new());

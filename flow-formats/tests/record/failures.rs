@@ -16,7 +16,7 @@ fn a_killed_run_loses_only_its_open_file_and_all_is_private() {
         let mut sensor = Sensor::start(Path::new(&folder), AMPLE, START);
         sensor.run(3, 100);
         sensor.give(10_000);
-        writeln!(io::stderr(), "writing").unwrap();
+        io::stderr().write_all(b"writing\n").unwrap();
         return sensor.give(10_000_000);
     }
     let scratch = TempDir::new().unwrap();
@@ -51,7 +51,8 @@ impl SmallDisk {
         let options = ["-t", "tmpfs", "-o", &format!("size={}", Self::BYTES), "tmpfs"];
         let mounted = Command::new("mount").args(options).arg(folder.path()).output();
         if !mounted.is_ok_and(|mounted| mounted.status.success()) {
-            writeln!(io::stderr(), "SKIPPED: a test of a full disk needs root to mount one")
+            io::stderr()
+                .write_all(b"SKIPPED: a test of a full disk needs root to mount one\n")
                 .unwrap();
             return None;
         }
