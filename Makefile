@@ -4,40 +4,57 @@ export PATH := $(PATH):$(HOME)/.cargo/bin:/usr/sbin
 CARGO_TARGET_DIR ?= target
 BUILT := $(abspath $(CARGO_TARGET_DIR))/release
 RUNTIME := $(abspath $(CARGO_TARGET_DIR))/onnxruntime
-WITH_RUNTIME := ORT_DISABLE_TELEMETRY=1 ORT_DYLIB_PATH=$(RUNTIME)/libonnxruntime.so.1
+WITH_PARTS := TEST_KAFKA=1 ORT_DISABLE_TELEMETRY=1 ORT_DYLIB_PATH=$(RUNTIME)/libonnxruntime.so.1
 # Every build takes the whole workspace, so that its large dependencies are compiled only once.
 RELEASE := --release --locked --workspace
+SHELL_SCRIPTS := .ci/run scripts/* dashboard/lint packaging/tapwatch-add-runtime packaging/tapwatch/p* \
+	packaging/appliance/checks packaging/appliance/network.sh
 
-.PHONY: demo build test test-cuda lint bench bench-protocols
+.PHONY: demo demo-kafka build deb test test-appliance test-cuda lint parts bench
 
 demo: build
 	scripts/demo $(BUILT) $(CARGO_TARGET_DIR)/demo
 
+demo-kafka: build
+	scripts/kafka-demo $(BUILT) $(CARGO_TARGET_DIR)/demo-kafka
+
 build:
 	scripts/install-tools
-	cargo build $(RELEASE) --bins --examples
+	cargo build $(RELEASE) --bins --example office
+
+deb: build
+	scripts/build-packages $(BUILT) $(CARGO_TARGET_DIR)/deb
 
 # The crates that face the wire and files run again in debug, where an overflow is a panic.
-test: build $(RUNTIME)/libonnxruntime.so.1
-	scripts/install-tools iproute2 rsyslog
-	$(WITH_RUNTIME) cargo test $(RELEASE) --no-fail-fast
-	cargo test --locked -p flowmeter -p flow-formats -p hostgraph -p incidents
+test: build parts
+	scripts/install-tools ca-certificates chromium chromium-driver kcat openssl rsyslog rsyslog-gnutls
+	$(WITH_PARTS) cargo test $(RELEASE) --tests --no-fail-fast
+	cargo test --locked --tests -p flowmeter -p flow-formats -p hostgraph -p incidents -p stream
+
+test-appliance: deb
+	scripts/test-appliance $(CARGO_TARGET_DIR)/deb
 
 test-cuda: build $(RUNTIME)-cuda/libonnxruntime.so.1
 	ORT_DYLIB_PATH=$(RUNTIME)-cuda/libonnxruntime.so.1 cargo test $(RELEASE) --test sensor -- --ignored cuda
 
 lint:
 	scripts/install-tools shellcheck
+	command -v npm >/dev/null || scripts/install-tools npm
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
-	shellcheck scripts/* .ci/run
+	shellcheck $(SHELL_SCRIPTS)
+	dashboard/lint
 
-bench: build $(RUNTIME)/libonnxruntime.so.1
-	scripts/install-tools softflowd time
-	$(WITH_RUNTIME) $(BUILT)/examples/peers $(CAPTURES)
+bench: bench-peers
 
-bench-protocols: build
-	$(BUILT)/examples/protocol-features
+bench-%: build parts
+	scripts/install-tools nfdump
+	cargo build $(RELEASE) --example $*
+	$(WITH_PARTS) $(BUILT)/examples/$* $(INPUTS)
+
+parts: $(RUNTIME)/libonnxruntime.so.1
+	scripts/install-tools iproute2 softflowd time
+	scripts/kafka-broker
 
 $(RUNTIME)/libonnxruntime.so.1:
 	scripts/install-onnxruntime cpu $(@D)

@@ -40,7 +40,7 @@ fn main() -> Result<()> {
         let mut runs = [const { Vec::new() }; COMMANDS.len()];
         for _ in 0..RUNS {
             for (runs, (_, command)) in runs.iter_mut().zip(COMMANDS) {
-                runs.push(measure(&site, command)?);
+                runs.push(site.usage(command));
             }
         }
         let medians = runs.map(|mut runs: Vec<(f64, f64)>| {
@@ -56,17 +56,6 @@ fn main() -> Result<()> {
         fs::remove_file(site.path("input"))?;
     }
     Ok(())
-}
-
-/// CPU seconds and peak megabytes.
-fn measure(site: &Site, command: &str) -> Result<(f64, f64)> {
-    site.run(&format!("time -o usage -f %U,%S,%M {command}")).succeeds();
-    let usage: Vec<f64> = String::from_utf8(site.read("usage"))?
-        .trim()
-        .split(',')
-        .map(str::parse)
-        .collect::<Result<_, _>>()?;
-    Ok((usage[0] + usage[1], usage[2] / 1024.0))
 }
 
 /// Two days of the office, and a million SYNs in ten seconds.

@@ -2,12 +2,14 @@
 
 use std::io;
 use std::net::UdpSocket;
+use std::os::fd::AsFd;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use flow_formats::export;
 use flowmeter::{Event, Flow, LiveTimeline};
-use nix::sys::socket::{setsockopt, sockopt};
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::socket::{getsockopt, setsockopt, sockopt};
 
 use crate::config::{Config, Room};
 use crate::service::Source;
@@ -17,8 +19,13 @@ const TICK: Duration = Duration::from_millis(200);
 /// Exporters send in bursts. The kernel grants no more than `net.core.rmem_max`.
 const BUFFER_BYTES: usize = 16 << 20;
 
+/// Twice what a gigabit link adds to a buffer, by the kernel's count. A nap fills half of it at most.
+const BYTES_PER_MICROSECOND: usize = 500;
+
 pub struct Listener {
     socket: UdpSocket,
+    /// Being woken costs more than decoding a datagram, so they are left to gather for this long.
+    nap: Duration,
     name: String,
     collector: export::Collector,
     timeline: LiveTimeline,
@@ -32,9 +39,10 @@ impl Listener {
         let listen = || -> io::Result<_> {
             let socket = UdpSocket::bind(address)?;
             setsockopt(&socket, sockopt::RcvBuf, &BUFFER_BYTES)?;
-            socket.set_read_timeout(Some(TICK)).map(|()| socket)
+            let granted = getsockopt(&socket, sockopt::RcvBuf)?;
+            socket.set_nonblocking(true).map(|()| (socket, granted))
         };
-        let socket =
+        let (socket, granted) =
             listen().with_context(|| format!("cannot listen for exporters on {address}"))?;
         // A flow waits for its other direction, and then for its turn.
         let (exporters, max_flows) =
@@ -42,6 +50,7 @@ impl Listener {
         Ok(Self {
             name: format!("udp:{}", socket.local_addr()?),
             socket,
+            nap: Duration::from_micros((granted / BYTES_PER_MICROSECOND) as u64).min(TICK / 20),
             collector: export::Collector::new(export::Settings { exporters, max_flows }),
             timeline: LiveTimeline::new(since_1970().as_secs(), max_flows),
             max_flows,
@@ -69,7 +78,7 @@ impl Listener {
 impl Source for Listener {
     /// Waits for datagrams too.
     fn turn(&mut self, mut emit: &mut dyn FnMut(Event)) -> Result<Option<Capture>> {
-        let Self { socket, collector, timeline, datagram, .. } = self;
+        let Self { socket, nap, collector, timeline, datagram, .. } = self;
         let (began, mut place) = (Instant::now(), |flow: Flow| timeline.push(flow, &mut emit));
         while began.elapsed() < TICK {
             let received = socket.recv_from(datagram);
@@ -85,6 +94,10 @@ impl Source for Listener {
                     ) =>
                 {
                     collector.handle_silence(now_us, &mut place);
+                    let mut readable = [PollFd::new(socket.as_fd(), PollFlags::POLLIN)];
+                    if poll(&mut readable, TICK.as_millis() as u16) == Ok(1) {
+                        std::thread::sleep(*nap);
+                    }
                 }
                 Err(error) => return Err(error).context("cannot receive from exporters"),
             }

@@ -3,6 +3,7 @@
 pub mod kafka;
 pub mod rsyslog;
 pub mod sensor;
+pub mod softflowd;
 pub mod wire;
 
 use std::ffi::OsStr;
@@ -72,7 +73,7 @@ impl Site {
         let this = std::env::current_exe().expect("the test has a path");
         let built = this.ancestors().nth(2).expect("tests are in target/PROFILE/deps").to_owned();
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let folders = [built]
+        let folders = [built.join("examples"), built]
             .into_iter()
             .chain(std::env::split_paths(&inherited))
             .chain(["/usr/sbin".into()]);
@@ -89,6 +90,16 @@ impl Site {
 
     pub fn shell(&self, script: &str) -> Run {
         Run::of(self.command("bash -o pipefail -c").arg(script))
+    }
+
+    /// CPU seconds, user and system, and peak megabytes.
+    pub fn usage(&self, line: &str) -> (f64, f64) {
+        self.run(&format!("time -o usage -f %U,%S,%M {line}")).succeeds();
+        let usage = String::from_utf8_lossy(&self.read("usage")).into_owned();
+        let usage = Vec::from_iter(
+            usage.trim().split(',').map(|field| field.parse::<f64>().expect("a number")),
+        );
+        (usage[0] + usage[1], usage[2] / 1024.0)
     }
 
     pub fn alerts(&self, input: &str) -> Vec<Value> {

@@ -32,6 +32,7 @@ pub fn run(options: &Options) -> Result<()> {
     while signals.next(TURN).is_none() {
         viewer.pass_on(&dashboard);
     }
+    viewer.close();
     let Outcome { flows, alerts, onset, first_true_alert, false_alerts } = dashboard.outcome();
     let verdict = match (onset, first_true_alert) {
         (None, _) => "no flow was labelled as an attack".into(),

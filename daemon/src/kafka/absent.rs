@@ -52,5 +52,7 @@ impl Viewer {
         check(config)
     }
 
+    pub fn close(self) {}
+
     pub fn pass_on(&mut self, _: &Dashboard) {}
 }

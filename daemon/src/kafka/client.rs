@@ -126,6 +126,13 @@ fn create<T: FromClientConfigAndContext<Reports>>(
     })
 }
 
+/// Closing waits for the last commit and for the group, which without a broker is for ever.
+pub fn close(clients: impl Send + 'static) {
+    let (closed, wait) = crossbeam_channel::bounded::<()>(0);
+    std::thread::spawn(move || drop((clients, closed)));
+    let _ = wait.recv_timeout(PATIENCE / 2);
+}
+
 pub fn record<'a>(
     topic: &'a str,
     bytes: &'a [u8],

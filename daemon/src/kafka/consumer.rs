@@ -88,24 +88,17 @@ impl Consumer {
         while inlets.batches.try_recv().err() != Some(TryRecvError::Disconnected) {
             inlets.changes.try_iter().try_for_each(|change| scoring.change(change))?;
             scoring.turn()?;
-            if committed.elapsed() >= COMMIT_INTERVAL && scoring.commit(CommitMode::Async)? {
+            if committed.elapsed() >= COMMIT_INTERVAL && scoring.commit()? {
                 committed = Instant::now();
             }
             scoring.report(board);
         }
-        // Incidents stay open, for whoever takes over. Without a broker, nothing is committed and
-        // leaving the group would take minutes.
-        let flows = &config.kafka.flows_topic;
-        let is_reachable = producer.flush(PATIENCE).is_ok()
-            && client::locate(client.client(), flows, BRIEF_PATIENCE).is_ok();
-        if is_reachable {
-            scoring.commit(CommitMode::Sync)?;
-        }
+        // Incidents stay open, for whoever takes over. That one also repeats what is not flushed.
+        let _ = producer.flush(PATIENCE);
+        scoring.commit()?;
         scoring.report(board);
         let finished = scoring.topics.outlets.finish();
-        if !is_reachable {
-            std::mem::forget(self);
-        }
+        client::close(self);
         finished
     }
 }
@@ -222,7 +215,7 @@ impl Scoring<'_> {
     }
 
     /// `false` if alerts are still on their way.
-    fn commit(&mut self, mode: CommitMode) -> Result<bool> {
+    fn commit(&mut self) -> Result<bool> {
         let reports = self.topics.producer.client().context();
         let failure =
             self.topics.refusal.as_ref().map(KafkaError::to_string).or_else(|| reports.problem());
@@ -243,7 +236,8 @@ impl Scoring<'_> {
             }
         }
         // After a commit that fails, more is read again, and nothing is lost.
-        if let Some(Err(error)) = (offsets.count() > 0).then(|| self.client.commit(&offsets, mode))
+        if let Some(Err(error)) =
+            (offsets.count() > 0).then(|| self.client.commit(&offsets, CommitMode::Async))
         {
             self.client.context().complain(error);
         }

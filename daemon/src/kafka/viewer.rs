@@ -50,6 +50,10 @@ impl Viewer {
         })
     }
 
+    pub fn close(self) {
+        client::close(self);
+    }
+
     /// Passes on what has come, without waiting.
     pub fn pass_on(&mut self, dashboard: &Dashboard) {
         for message in std::iter::from_fn(|| self.client.poll(Duration::ZERO))

@@ -6,7 +6,6 @@ mod datagrams;
 mod exporters;
 mod fields;
 mod pairing;
-mod softflowd;
 mod totals;
 
 use std::net::SocketAddr;

@@ -5,12 +5,13 @@ use std::io::{self, Write};
 use std::net::IpAddr;
 use std::path::Path;
 
+use end_to_end::softflowd;
 use flow_formats::{Error, Source};
 use flowmeter::{Flow, Settings};
 use tempfile::NamedTempFile;
 use traffic::Scenario;
 
-use crate::{Bench, softflowd};
+use crate::Bench;
 
 /// Packets and bytes each way, by source, destination and service. Timeouts do not change these.
 fn totals(flows: &[Flow]) -> BTreeMap<(IpAddr, IpAddr, u8, u16), [u64; 4]> {

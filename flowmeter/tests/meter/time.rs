@@ -42,3 +42,25 @@ fn slightly_reordered_packets_give_no_negative_time() {
     let flow = only(flows(&[up(ACK).at(1.0), up(ACK).seq(1).at(0.9), down(ACK).at(1.5)]));
     assert_eq!((flow.duration_ms, flow.duration_in_ms, flow.in_gap_max), (500, 0, 0));
 }
+
+#[test]
+fn exported_flows_close_by_the_collectors_clock_whatever_their_own_times() {
+    let (mut timeline, mut closed) = (flowmeter::LiveTimeline::new(10_000, 100), Vec::new());
+    for (row, second) in (0..).zip([5, 9_970, 1 << 36]) {
+        let flow = flowmeter::Flow {
+            row,
+            start_ms: second * 1000,
+            end_ms: second * 1000,
+            ..Default::default()
+        };
+        timeline.push(flow, &mut |_| panic!("nothing is due yet"));
+    }
+    for elapsed in 1..200 {
+        timeline.advance(elapsed, 10_000 + elapsed, &mut |event| {
+            if let flowmeter::Event::Closed(flow) = event {
+                closed.push((flow.row, elapsed));
+            }
+        });
+    }
+    assert_eq!(closed, [(0, 1), (1, 31), (2, 125)]);
+}

@@ -8,7 +8,7 @@ fn the_manual_lists_the_columns_as_they_are_declared() {
     let page = fs::read_to_string(path).unwrap();
     let heading = "| Column | From | Unit | Meaning |\n| --- | --- | --- | --- |\n";
     let row = |column: &Column| {
-        let schema = column.schema().map_or("labelled files", Schema::name);
+        let schema = column.schema().map_or("some files", Schema::name);
         format!("| `{column}` | {schema} | {:?} | {} |\n", column.unit(), column.description())
     };
     let expected = [page.split(heading).next().unwrap(), heading].concat()
