@@ -4,21 +4,25 @@
 use std::fs;
 use std::net::{SocketAddr, UdpSocket};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 use end_to_end::sensor::{Sensor, count};
 use end_to_end::{Site, softflowd};
+use flow_formats::export::{Collector, Settings};
 
 const RUNS: usize = 3;
-const DATAGRAMS: usize = 50_000;
+const DATAGRAMS: usize = 20_000;
 /// So many fit in a socket's default buffer.
 const BURST: usize = 64;
 
 fn main() -> Result<()> {
     let site = Site::default();
     site.record("office.pcap", 12.0, 1, &[]);
-    println!("{:<10}{:>10}{:>12}{:>14}", "version", "nfcapd", "tapwatch", "with record");
+    println!(
+        "{:<10}{:>10}{:>12}{:>12}{:>14}",
+        "version", "nfcapd", "core alone", "tapwatch", "with record"
+    );
     for version in [5, 9, 10] {
         let exported = softflowd::export(&site.path("office.pcap"), &format!("-v {version}"))?;
         ensure!(!exported.is_empty(), "softflowd exported nothing");
@@ -28,20 +32,33 @@ fn main() -> Result<()> {
             let ((alone, records), (recording, _)) =
                 (tapwatch(&datagrams, 0)?, tapwatch(&datagrams, 1)?);
             runs.push(
-                [nfcapd(&datagrams)?, alone, recording].map(|seconds| 1e9 * seconds / records),
+                [nfcapd(&datagrams)?, core(&datagrams)?, alone, recording]
+                    .map(|seconds| 1e9 * seconds / records),
             );
         }
-        let [nfcapd, alone, recording] = [0, 1, 2].map(|column| {
+        let [nfcapd, core, alone, recording] = [0, 1, 2, 3].map(|column| {
             runs.sort_by(|one, other| one[column].total_cmp(&other[column]));
             runs[RUNS / 2][column]
         });
-        println!("{version:<10}{nfcapd:>10.0}{alone:>12.0}{recording:>14.0}");
+        println!("{version:<10}{nfcapd:>10.0}{core:>12.0}{alone:>12.0}{recording:>14.0}");
     }
     Ok(())
 }
 
 fn free_address() -> Result<SocketAddr> {
     Ok(UdpSocket::bind("127.0.0.1:0")?.local_addr()?)
+}
+
+/// Decoding and pairing, from memory, with the flows thrown away.
+fn core(datagrams: &[&[u8]]) -> Result<f64> {
+    let (exporter, now_us) = (free_address()?, UNIX_EPOCH.elapsed()?.as_micros() as u64);
+    let (mut collector, began) = (Collector::new(Settings::default()), Instant::now());
+    let mut discard = |flow| drop(std::hint::black_box(flow));
+    datagrams
+        .iter()
+        .for_each(|bytes| collector.handle_datagram(exporter, bytes, now_us, &mut discard));
+    collector.finish(&mut discard);
+    Ok(began.elapsed().as_secs_f64())
 }
 
 /// The seconds, and the records.

@@ -5,6 +5,7 @@ use super::Config;
 /// The program, an engine, the model and the record's buffers.
 const FIXED_MB: usize = 64;
 
+/// The shares are such that all of them full at once, with the costliest flows, still fit.
 #[derive(Clone, Copy)]
 pub struct Room {
     /// For each worker.
@@ -23,7 +24,7 @@ impl Room {
         let megabytes = if config.kafka.produce { megabytes / 2 } else { megabytes };
         let rings = workers * config.interfaces.len().max(1);
         Self {
-            flows: megabytes * 512 / workers,
+            flows: megabytes * 400 / workers,
             ring_bytes: ((megabytes << 20) / 8 / rings).clamp(2 << 20, 1 << 30) as i32,
             edges: megabytes * 512,
             batches: megabytes / 2,

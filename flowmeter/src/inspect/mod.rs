@@ -21,8 +21,11 @@ use crate::tcp_flags::{ACK, RST};
 use crate::transcript::Detail;
 use crate::{AppProtocol, Flow};
 
-/// Bytes buffered for one flow and for all. The first has room for the longest DNS message.
-const CAPS: (usize, usize) = (256 << 10, 64 << 20);
+/// Bytes buffered for one flow, with room for the longest DNS message.
+const FLOW_CAP: usize = 256 << 10;
+/// Bytes buffered for all flows: so many for each that the table can hold, within these bounds.
+const TOTAL_CAP_PER_FLOW: usize = 128;
+const TOTAL_CAP: (usize, usize) = (8 << 20, 64 << 20);
 /// A subscriber reads whole downloads, in which a lost segment holds up all of a TCP window.
 const SUBSCRIBER_CAPS: (usize, usize) = (8 << 20, 512 << 20);
 
@@ -30,6 +33,8 @@ const SUBSCRIBER_CAPS: (usize, usize) = (8 << 20, 512 << 20);
 pub(crate) struct Inspector {
     pub depth: Depth,
     buffered: usize,
+    /// For one flow, and for all.
+    caps: (usize, usize),
     /// By [`Fault`].
     pub faults: [u64; 4],
     pub time_us: u64,
@@ -38,8 +43,10 @@ pub(crate) struct Inspector {
 }
 
 impl Inspector {
-    pub fn new(depth: Depth) -> Self {
-        Self { depth, buffered: 0, faults: [0; 4], time_us: 0, found: Vec::new() }
+    pub fn new(depth: Depth, max_flows: usize) -> Self {
+        let total = (TOTAL_CAP_PER_FLOW * max_flows).clamp(TOTAL_CAP.0, TOTAL_CAP.1);
+        let caps = if depth == Depth::Transactions { SUBSCRIBER_CAPS } else { (FLOW_CAP, total) };
+        Self { depth, buffered: 0, caps, faults: [0; 4], time_us: 0, found: Vec::new() }
     }
 
     #[inline]
@@ -138,8 +145,7 @@ impl Inspection {
     /// Frees what is no longer needed, enforces the caps, and says whether more is wanted.
     #[inline]
     fn settle(&mut self, by: &mut Inspector) -> bool {
-        let (flow_cap, total_cap) =
-            if by.depth == Depth::Transactions { SUBSCRIBER_CAPS } else { CAPS };
+        let (flow_cap, total_cap) = by.caps;
         let wanted = [0, 1].map(|side| self.content.wants(side, by.depth));
         for (stream, _) in self.streams.iter_mut().zip(wanted).filter(|&(_, is_wanted)| !is_wanted)
         {

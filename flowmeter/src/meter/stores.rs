@@ -22,7 +22,7 @@ impl Stores {
         Self {
             tallies: Slab::with_capacity(capacity),
             courses: Slab::with_capacity(if depth >= Depth::Enriched { capacity } else { 0 }),
-            inspector: Inspector::new(depth),
+            inspector: Inspector::new(depth, capacity),
             scribe: (depth == Depth::Transactions).then(Scribe::default),
         }
     }
