@@ -12,6 +12,9 @@ use end_to_end::sensor::Sensor;
 use end_to_end::wire::Wire;
 use traffic::{ETHERNET, Packet, PcapWriter, flood};
 
+/// The packets of the flow with some number.
+type Traffic = dyn Fn(u32) -> Vec<Packet> + Sync;
+
 const SETTINGS: &str = "model = 'model.onnx'";
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -23,7 +26,7 @@ fn main() -> Result<()> {
         Sensor::start(&site, &wire, SETTINGS)
     };
     promptness(fresh(), &wire)?;
-    let floods: [(&str, u32, &(dyn Fn(u32) -> Vec<Packet> + Sync)); 4] = [
+    let floods: [(_, u32, &Traffic); 4] = [
         ("one host's scan", 1_000_000, &|number| vec![flood::sweep(number)]),
         ("one host's scan", 10_000_000, &|number| vec![flood::sweep(number)]),
         ("forged SYNs", 3_000_000, &|number| vec![flood::forged_syn(number)]),

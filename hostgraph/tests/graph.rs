@@ -178,8 +178,11 @@ fn a_hosts_mean_is_of_its_incoming_flows_and_keeps_no_trace_of_old_ones() {
     let mut row_of = |steady, src, dst, in_bytes| {
         let mut row = [0.0; 3];
         features.tick(Tick { steady, unix: steady });
-        features
-            .close(&Flow { src: host(src), dst: host(dst), in_bytes, ..Flow::default() }, &mut row);
+        features.close(
+            &Flow { src: host(src), dst: host(dst), in_bytes, ..Flow::default() },
+            None,
+            &mut row,
+        );
         row
     };
     for second in 0..100_000 {

@@ -246,7 +246,7 @@ fn a_restart_does_not_renew_the_budget() {
 fn high_scores_are_drift_only_when_most_hours_have_them() {
     let drift = |odd_hours: u64| {
         let (mut tracker, second) = (tracker(), |step: u64| step * 30);
-        let is_odd = |step: u64| second(step) / 3600 < odd_hours || step % 20 == 0;
+        let is_odd = |step: u64| second(step) / 3600 < odd_hours || step.is_multiple_of(20);
         feed(
             &mut tracker,
             (0..24 * 120)

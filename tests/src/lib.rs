@@ -176,6 +176,13 @@ impl Run {
     }
 }
 
+/// Sends a request, and gives all of the answer.
+pub fn ask(address: &str, request: &str) -> std::io::Result<String> {
+    let mut stream = std::net::TcpStream::connect(address)?;
+    stream.write_all(request.as_bytes())?;
+    std::io::read_to_string(stream)
+}
+
 pub fn parse_lines(lines: &str) -> Vec<Value> {
     lines
         .lines()

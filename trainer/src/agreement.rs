@@ -119,7 +119,10 @@ fn flushing_early_changes_no_score_and_no_order() -> Result<()> {
             };
             corpus.replay(|event| {
                 scorer.handle(event, &mut emit)?;
-                Ok((rng.f64() < flush_share).then(|| scorer.flush(&mut emit)).unwrap_or(Ok(()))?)
+                if rng.f64() < flush_share {
+                    scorer.flush(&mut emit)?;
+                }
+                Ok(())
             })?;
             scorer.finish(&mut emit)?;
             anyhow::Ok(seen)

@@ -6,19 +6,20 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use flow_formats::write::{Format, ZeekWriter};
 use flow_formats::{
-    DEFAULT_JOIN_TOLERANCE, Output, Report, Selection, Source, export, parse_network, record,
+    DEFAULT_JOIN_TOLERANCE, Output, Report, Selection, Source, export, parse_network,
 };
 use flowmeter::{Columns, Origin, Schema, Settings};
 use ipnet::IpNet;
 use jiff::{Timestamp, Zoned};
 
 use super::{one_of, summarise};
+use crate::config::Config;
 
 /// Convert captures or flow files to flows, or pull flows from the sensor's record.
 #[derive(clap::Args)]
 pub struct Options {
-    /// Files, folders, or - for standard input; gzipped or not.
-    #[arg(value_name = "INPUT", default_value = record::DEFAULT_FOLDER)]
+    /// Files, folders, or - for standard input; gzipped or not [default: the sensor's record]
+    #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The captures hold NetFlow, IPFIX or sFlow datagrams: read the flows inside those.
     #[arg(long, requires = "inputs")]
@@ -79,7 +80,10 @@ impl Target {
     }
 }
 
-pub fn run(options: Options) -> Result<()> {
+pub fn run(mut options: Options) -> Result<()> {
+    if options.inputs.is_empty() {
+        options.inputs.extend(Config::find(None)?.record_folder());
+    }
     let Options { since, until, .. } = options;
     ensure!(
         since.zip(until).is_none_or(|(since, until)| since <= until),

@@ -4,13 +4,14 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use flow_formats::parse_network;
 use ipnet::IpNet;
 use itertools::Itertools;
 use model_onnx::EngineKind;
 use siem::Destination;
 
 use super::one_of;
-use crate::config::{self, Config};
+use crate::config::Config;
 
 #[derive(clap::Args)]
 pub struct Overrides {
@@ -46,7 +47,7 @@ pub struct Overrides {
     #[arg(long, value_name = "WHERE")]
     alerts: Option<Destination>,
     /// The site's own networks [default: those in the model]
-    #[arg(long, value_delimiter = ',', value_name = "NETWORK", value_parser = config::network)]
+    #[arg(long, value_delimiter = ',', value_name = "NETWORK", value_parser = parse_network)]
     home: Vec<IpNet>,
     /// Where flows are recorded and state is kept [default: /var/lib/tapwatch, but nowhere if only
     /// options name the source and the model]

@@ -32,7 +32,7 @@ pub struct Options {
     #[arg(long, default_value = "1", value_parser = speed)]
     speed: f64,
     /// Add a synthetic scan of 1,000 ports, labelled as an attack, this long after the start.
-    #[arg(long, value_name = "TIME", value_parser = config::duration)]
+    #[arg(long, value_name = "TIME", value_parser = config::parse_duration)]
     inject_scan: Option<Duration>,
     #[arg(
         long,

@@ -23,7 +23,7 @@ pub use self::kafka::Kafka;
 use self::kafka::Properties;
 pub use self::memory::Room;
 pub use self::suppress::Suppress;
-pub use self::values::{network, parse_duration as duration};
+pub use self::values::parse_duration;
 
 const DEFAULT_FILE: &str = "/etc/tapwatch/tapwatch.toml";
 const DEFAULT_STATE_DIR: &str = "/var/lib/tapwatch";

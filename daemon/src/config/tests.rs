@@ -45,7 +45,7 @@ fn an_unknown_key_gets_its_line_and_the_nearest_name() {
 fn a_wrong_value_gets_its_line_and_the_cause() {
     for (text, cause) in [
         ("\nworkers = 0", "0 is not between 1 and 64"),
-        ("\nhome = ['10.0.0.0/33']", "is not an address"),
+        ("\nhome = ['10.0.0.0/33']", "10.0.0.0/33"),
         ("\ninterfaces = eth1", "quot"),
         ("[monitor]\nheartbeat = '0s'", "is not a time"),
         ("[record]\nmax_gb = nan", "is not a size"),

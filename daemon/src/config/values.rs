@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::time::Duration;
 
+use flow_formats::parse_network;
 use ipnet::IpNet;
 use itertools::Itertools;
 use jiff::SpanRelativeTo;
@@ -44,14 +45,13 @@ pub fn interfaces<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::
     Ok(list::<D, String>(from)?.into_iter().unique().collect())
 }
 
-/// A lone address is a network of one.
-pub fn network(text: &str) -> Result<IpNet, String> {
-    let parsed = text.trim().parse().or_else(|_| text.trim().parse::<IpAddr>().map(IpNet::from));
-    parsed.map_err(|_| format!("{text:?} is not an address, or a network such as 10.0.0.0/8"))
-}
-
 pub fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> {
-    list::<D, String>(from)?.iter().map(|text| network(text).map_err(Error::custom)).collect()
+    list::<D, String>(from)?
+        .iter()
+        .map(|text| {
+            parse_network(text.trim()).map_err(|cause| Error::custom(format!("{text:?}: {cause}")))
+        })
+        .collect()
 }
 
 pub fn within<'de, D: Deserializer<'de>, const LEAST: u32, const MOST: u32>(

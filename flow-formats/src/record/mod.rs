@@ -19,8 +19,6 @@ use self::store::Store;
 use crate::Error;
 use crate::write::parquet::{ParquetFile, RowGroup};
 
-pub const DEFAULT_FOLDER: &str = "/var/lib/tapwatch/flows";
-
 const FILE_SECONDS: u64 = 60;
 /// These three bound the memory. The library holds every group's metadata until a file ends.
 const GROUP_ROWS: usize = 1 << 13;

@@ -126,7 +126,8 @@ fn check_names_each_fault_of_a_tap() {
     let up =
         |number: u32| Packet::tcp(client, server, ACK).seq(number).payload([1; 200]).to_ethernet();
     let down = |number: u32| Packet::tcp(server, client, ACK).ack(number).to_ethernet();
-    let cases: [(&str, &(dyn Fn(u32) -> Vec<Vec<u8>> + Sync)); 6] = [
+    type Round<'a> = &'a (dyn Fn(u32) -> Vec<Vec<u8>> + Sync);
+    let cases: [(_, Round<'_>); 6] = [
         ("no fault seen", &|n| vec![up(n), down(n)]),
         ("wire is silent", &|_| vec![]),
         ("only broadcasts", &|n| {

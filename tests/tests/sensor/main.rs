@@ -1,6 +1,7 @@
 //! Both programs together, from traffic to alerts.
 
 mod collector;
+mod dashboard;
 mod detection;
 mod kafka;
 mod live;
@@ -11,4 +12,5 @@ mod public_data;
 mod rsyslog;
 mod scores;
 mod service;
+mod stored;
 mod watchdog;

@@ -1,12 +1,12 @@
 //! The sensor's life: the first hour, reloads, restarts, and what it says of itself.
 
-use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::io::Read;
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
 use end_to_end::sensor::{Sensor, count};
 use end_to_end::wire::{Wire, within};
-use end_to_end::{Site, parse_lines, wait_for};
+use end_to_end::{Site, ask, parse_lines, wait_for};
 use traffic::{Packet, SYN, flood};
 
 const OPEN_INCIDENTS: &str = "/detection/detecting/open_incidents";
@@ -67,8 +67,11 @@ fn a_reload_suppresses_an_open_incident_and_loses_no_packet_and_a_bad_file_chang
 
     let rule = "[[suppress]]\nsource = '10.1.0.104'\ndestination = '198.18.0.0/15'\nport = 445";
     Sensor::configure(&site, &format!("model = 'model.onnx'\nworkers = 2\n{rule}"));
-    let reload_now_and_then =
-        |number: &u32| (number % 500 == 100).then(|| sensor.signal("HUP")).unwrap_or(());
+    let reload_now_and_then = |number: &u32| {
+        if number % 500 == 100 {
+            sensor.signal("HUP");
+        }
+    };
     wire.send((100..3000).inspect(reload_now_and_then).map(flood::sweep));
     sensor.wait_for_log("a restart is needed to change workers");
     wait_for("the incident to end", || {
@@ -157,11 +160,8 @@ fn it_tells_of_a_quiet_link_sends_heartbeats_serves_metrics_and_idles_cheaply() 
     wire.send([Packet::tcp("10.2.0.1:1", "10.3.0.1:2", SYN)]);
     sensor.wait_for_message("link_back");
 
-    let get = |namespace: &str, address: &str, request: &str| {
-        let mut stream = within(namespace, || TcpStream::connect(address))?;
-        stream.write_all(request.as_bytes())?;
-        std::io::read_to_string(stream)
-    };
+    let get =
+        |namespace: &str, address: &str, request: &str| within(namespace, || ask(address, request));
     let scrape =
         get(&wire.server, "127.0.0.1:9478", "GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n").unwrap();
     for line in [
