@@ -82,12 +82,12 @@ fn a_hundred_thousand_unanswered_http_requests_keep_state_bounded() {
 #[test]
 fn buffers_have_a_cap_over_all_flows_which_closing_flows_free() {
     let mut meter = Meter::new(Settings::SENSOR);
-    for (seconds, flows, overflows) in [(0.0, 2000, 1..1000), (100.0, 1000, 0..1)] {
+    for (seconds, flows, overflows) in [(0.0, 1000, 1..500), (100.0, 500, 0..1)] {
         let flow = |port| [segment(port, 80, 0, b"GET / "), segment(port, 80, 99, &[0; 60_000])];
         let before = meter.counters().payload_overflows;
         let packets = (0..flows).flat_map(flow).map(|packet| packet.at(seconds));
         assert!(
-            measure(packets, |frame| meter.handle_frame(frame, &mut drop)).bytes_max < 70 << 20
+            measure(packets, |frame| meter.handle_frame(frame, &mut drop)).bytes_max < 36 << 20
         );
         assert!(overflows.contains(&(meter.counters().payload_overflows - before)));
     }

@@ -33,7 +33,7 @@ pub struct IncidentReport {
     /// The same in all of an incident's alerts, and each time the same traffic is read.
     pub id: String,
     pub host: IpAddr,
-    /// The start of the first flagged flow.
+    /// The earliest start of a flagged flow.
     pub since: u64,
     pub severity: Severity,
     pub score: f32,

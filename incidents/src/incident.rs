@@ -16,7 +16,10 @@ const SAMPLES: usize = 3;
 const SEVERITIES: [(f32, Severity); 2] = [(25.0, Severity::High), (8.0, Severity::Medium)];
 
 pub(crate) struct Incident {
+    /// The start of the first flow to be flagged, which is part of the id.
     pub since: u64,
+    /// Of any flagged flow. A scan is noticed some way in, and its first records come later.
+    earliest: u64,
     /// On the steady clock.
     pub last_flagged: u64,
     pub evidence: Evidence,
@@ -52,7 +55,8 @@ impl Incident {
     pub fn new(since: u64) -> Self {
         Self {
             since,
-            last_flagged: 0,
+ earliest: since,
+ last_flagged: 0,
             evidence: Evidence::NONE,
             peak_score: f32::MIN,
             flagged_flows: 0,
@@ -64,6 +68,7 @@ impl Incident {
 
     pub fn add_evidence(&mut self, scored: &Scored, levels: &Levels, now: u64) {
         self.evidence.add(levels.margin(scored.score));
+self.earliest = self.earliest.min(scored.flow.start_ms / 1000);
         self.peak_score = self.peak_score.max(scored.score);
         self.flagged_flows += u64::from(!scored.is_early);
         (self.last_flagged, self.has_news) = (now, true);
@@ -146,7 +151,7 @@ impl Incident {
             stage,
             id: format!("{host}@{}", self.since),
             host,
-            since: self.since,
+            since: self.earliest.min(self.since),
             severity: reached.map_or(Severity::Low, |(_, severity)| severity),
             score: self.peak_score,
             // An early guess stands for at least the flow that it was made of.

@@ -103,7 +103,7 @@ fn no_alert_is_lost_when_a_consumer_is_killed_and_the_broker_restarts() {
     });
     std::thread::scope(|threads| {
         let replay = threads
-            .spawn(|| site.run("tapwatch replay later -c kafka.toml --speed 400").succeeds());
+            .spawn(|| site.run("tapwatch replay later -c kafka.toml --speed 300").succeeds());
         // Once it has told of an incident, and has had time to commit that.
         let busy =
             wait_for("an alert", || consumers.iter().position(|it| !it.messages().is_empty()));

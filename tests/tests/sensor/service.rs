@@ -33,9 +33,9 @@ fn it_records_without_a_model_and_takes_one_up_only_when_it_is_whole() {
     wait_for("a second refusal", || (sensor.messages().len() == 2).then_some(()));
 
     wire.scan(100);
-    let alert = sensor.wait_for_message("incident_opened");
+    sensor.wait_for_message("incident_opened");
     sensor.stop();
-    sensor.wait_for_message("incident_closed");
+    let alert = sensor.wait_for_message("incident_closed");
     let (host, since) = (alert["host"].as_str().unwrap(), alert["since"].as_str().unwrap());
     let pulled = site
         .run(&format!("tapwatch flows state/flows --host {host} --since {since} --format jsonl"));
