@@ -59,7 +59,17 @@ fn westermo(site: &Site) -> Result<()> {
     let (mut first, second): (Vec<_>, Vec<_>) =
         flows(site, "westermo.gz").into_iter().partition(|(_, row)| start(row) < middle);
     first.retain(|(_, row)| !is_attack(row));
-    compare(site, "Westermo", &first, &second, is_attack)
+    // That leaves about fifty flows, which is too few for fit, so they are laid end to end.
+    let lap_ms = ((middle - times[0]) * 1000.0) as u64;
+    let shifted = |lap: u64, (line, row): &(String, Row)| -> Result<_> {
+        let mut flow: serde_json::Value = serde_json::from_str(line)?;
+        for column in ["FLOW_START_MILLISECONDS", "FLOW_END_MILLISECONDS"] {
+            flow[column] = (row[column].parse::<u64>()? - lap * lap_ms).into();
+        }
+        Ok((format!("{flow}\n"), row.clone()))
+    };
+    let laps = (0..5).flat_map(|lap| first.iter().map(move |flow| shifted(lap, flow)));
+    compare(site, "Westermo", &laps.collect::<Result<Vec<_>>>()?, &second, is_attack)
 }
 
 /// Each flow as a JSON line, and as text by column.
@@ -109,7 +119,7 @@ fn compare(
         let deviation = (areas.iter().map(|area| (area - mean).powi(2)).sum::<f64>()
             / f64::from(SEEDS - 1))
         .sqrt();
-        print!("{:>18}", format!("{mean:.3} ± {deviation:.3}"));
+        print!("{:>18}", format!("{mean:.4} ± {deviation:.4}"));
     }
     println!();
     Ok(())

@@ -55,8 +55,8 @@ impl Incident {
     pub fn new(since: u64) -> Self {
         Self {
             since,
- earliest: since,
- last_flagged: 0,
+            earliest: since,
+            last_flagged: 0,
             evidence: Evidence::NONE,
             peak_score: f32::MIN,
             flagged_flows: 0,
@@ -68,7 +68,7 @@ impl Incident {
 
     pub fn add_evidence(&mut self, scored: &Scored, levels: &Levels, now: u64) {
         self.evidence.add(levels.margin(scored.score));
-self.earliest = self.earliest.min(scored.flow.start_ms / 1000);
+        self.earliest = self.earliest.min(scored.flow.start_ms / 1000);
         self.peak_score = self.peak_score.max(scored.score);
         self.flagged_flows += u64::from(!scored.is_early);
         (self.last_flagged, self.has_news) = (now, true);
