@@ -2,6 +2,9 @@
 
 /// An incident opens on this many flows at the threshold, or on fewer that are further above it.
 pub(crate) const FLOWS_TO_OPEN: usize = 20;
+/// The most margin that a flow counts for if no reason can be named for it, so that it takes three.
+/// Any network has lone oddities, such as a source port that is used twice, and nobody can act on one.
+pub(crate) const UNEXPLAINED_MARGIN: f32 = 2.0;
 /// An incident ends after this long without a flagged flow.
 pub const QUIET_SECONDS: u64 = 1800;
 

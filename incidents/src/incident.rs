@@ -5,9 +5,9 @@ use std::net::IpAddr;
 use flowmeter::Flow;
 use hostgraph::{Context, Inputs, Levels, Scene, Scored, Service};
 
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, UNEXPLAINED_MARGIN};
 use crate::reasons::{reasons, strongest};
-use crate::{Activity, Direction, IncidentReport, Severity, Stage};
+use crate::{Activity, Direction, IncidentReport, Reason, Severity, Stage};
 
 /// Of answered flows, and as many again of unanswered ones, so that a scan of every port cannot
 /// push out the one channel that works.
@@ -66,8 +66,12 @@ impl Incident {
         }
     }
 
-    pub fn add_evidence(&mut self, scored: &Scored, levels: &Levels, now: u64) {
-        self.evidence.add(levels.margin(scored.score));
+    pub fn add_evidence(&mut self, scored: &Scored, levels: &Levels, inputs: &Inputs, now: u64) {
+        let is_unexplained = self.standing == Standing::Suspected
+            && strongest(&Scene::new(&scored.flow, &scored.context, &inputs.baseline))
+                == Reason::RareMix;
+        let most = if is_unexplained { UNEXPLAINED_MARGIN } else { f32::INFINITY };
+        self.evidence.add(levels.margin(scored.score).min(most));
         self.earliest = self.earliest.min(scored.flow.start_ms / 1000);
         self.peak_score = self.peak_score.max(scored.score);
         self.flagged_flows += u64::from(!scored.is_early);

@@ -195,7 +195,7 @@ impl Tracker {
             // An early guess has its start on the steady clock, which may be ahead.
             let since = (flow.start_ms / 1000).min(self.now.unix);
             let incident = self.hosts.entry(host).or_insert_with(|| Incident::new(since));
-            incident.add_evidence(scored, &self.levels, self.now.steady);
+            incident.add_evidence(scored, &self.levels, &self.inputs, self.now.steady);
             self.changed.insert(host);
         }
         if let Some(incident) = self.hosts.get_mut(&host) {

@@ -22,10 +22,12 @@ fn home() -> Home {
     Home(vec!["10.0.0.0/8".parse().unwrap()])
 }
 
-/// An unanswered flow from a home host.
+/// An unanswered flow from a home host that has too many peers.
 fn scored(number: u32, dst_port: u16, score: f32) -> Scored {
     let flow = Flow { src: host(number), dst: OUTSIDE, protocol: 6, dst_port, ..Flow::default() };
-    Scored { flow, context: Context::default(), score, is_early: false }
+    let mut context = Context::default();
+    context.source.peers = 147;
+    Scored { flow, context, score, is_early: false }
 }
 
 fn outcomes(flows: impl IntoIterator<Item = (u64, Scored)>) -> impl Iterator<Item = Outcome> {
@@ -37,7 +39,7 @@ fn outcomes(flows: impl IntoIterator<Item = (u64, Scored)>) -> impl Iterator<Ite
 fn inputs() -> Arc<Inputs> {
     let sources = Norms {
         known: [(host(1), [50, 3, 200, 200].into())].into_iter().collect(),
-        ..Norms::default()
+        otherwise: [50, 3, 200, 200].into(),
     };
     let (horizons, baseline) =
         (Horizons { window: 300, memory: 3600 }, Baseline { sources, ..Baseline::default() });
@@ -87,6 +89,14 @@ fn evidence_adds_up_by_host() {
 }
 
 #[test]
+fn flows_for_which_no_reason_can_be_named_must_be_three_however_high_they_score() {
+    let odd = |flows| {
+        (0..flows).map(|n| (n, Scored { context: Context::default(), ..scored(1, 80, 90.0) }))
+    };
+    assert_eq!([track(odd(2)).len(), track(odd(3)).len()], [0, 1]);
+}
+
+#[test]
 fn a_refused_connection_every_second_is_one_incident_with_a_count() {
     let repeats = (0..7200).map(|second| (second, scored(1, 80, 15.0)));
     let reports = track(repeats.chain([(9100, scored(2, 80, 0.0))]));
@@ -117,10 +127,8 @@ fn a_scan_leaves_counts_and_a_few_samples_and_does_not_hide_the_channel_that_wor
 
 #[test]
 fn a_reason_has_the_value_and_the_usual_one() {
-    let mut fan_out = scored(1, 25, 20.0);
-    fan_out.context.source.peers = 147;
     assert_eq!(
-        track([(0, fan_out)])[0].activities[0].reasons,
+        track([(0, scored(1, 25, 20.0))])[0].activities[0].reasons,
         ["147 peers in 5 min; usual for 10.0.0.1: 3"]
     );
 }
@@ -201,7 +209,6 @@ fn a_suppression_covers_only_what_matches_all_of_it_until_it_expires() {
     };
     let alerts = |second, change: fn(&mut Scored)| {
         let (mut tracker, mut flow) = (tracker(), scored(1, 25, 20.0));
-        flow.context.source.peers = 147;
         change(&mut flow);
         tracker.configure(home(), vec![rule.clone()]);
         feed(&mut tracker, [(second, flow)]).len()

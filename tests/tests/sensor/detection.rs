@@ -33,8 +33,10 @@ fn each_attack_is_reported_on_its_host_with_its_reason_and_clean_traffic_is_quie
         "the scan began at 09:30: {scan}"
     );
 
-    site.record("hour.pcap", 1.0, 3, &[]);
-    assert!(site.alerts("hour.pcap").len() <= 1);
+    for seed in [2, 3] {
+        site.record("hour.pcap", 1.0, seed, &[]);
+        assert!(site.alerts("hour.pcap").len() <= 1);
+    }
     site.record("day.pcap", 24.0, 4, &[]);
     assert!(site.alerts("day.pcap").len() <= 2 * 5);
 }
