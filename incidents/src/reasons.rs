@@ -101,7 +101,7 @@ fn novelty(scene: &Scene<'_>, reason: Reason, horizons: Horizons) -> String {
         Reason::NewService => format!("{service} is a new service; usual: no flows on it"),
         _ => format!(
             "no single amount is far above its usual level, but the mix is rare: {} sent and {} \
-             received in {:.1} s, one of {} flows to this peer in {}",
+             received in {:.1} s, flow {} to this peer in {}",
             size(flow.in_bytes),
             size(flow.out_bytes),
             f64::from(flow.duration_ms) / 1000.0,

@@ -20,6 +20,7 @@ use stream::{Checkpoint, Header, Message};
 
 use super::client::{self, PATIENCE, Producer, Reports};
 use super::partition::Partition;
+use crate::complaint::Complaint;
 use crate::config::{Config, Kafka};
 use crate::model::Loaded;
 use crate::pipeline::{Change, Detector, Inlets, Outlets, Policy, Results};
@@ -45,6 +46,7 @@ struct Scoring<'a> {
     partitions: BTreeMap<i32, Partition>,
     topics: Topics<'a>,
     counts: Streaming,
+    skipping: Complaint,
     /// Of partitions that have gone to other consumers.
     departed: Detecting,
 }
@@ -81,9 +83,19 @@ impl Consumer {
         let Self { client, producer, config } = &self;
         let topics =
             Topics { producer, settings: &config.kafka, outlets, alerts: 0, refusal: None };
-        let (policy, (partitions, counts, departed)) = (Policy::of(config), Default::default());
-        let mut scoring =
-            Scoring { client, config, policy, loaded, partitions, topics, counts, departed };
+        let (policy, (partitions, counts, skipping, departed)) =
+            (Policy::of(config), Default::default());
+        let mut scoring = Scoring {
+            client,
+            config,
+            policy,
+            loaded,
+            partitions,
+            topics,
+            counts,
+            skipping,
+            departed,
+        };
         let mut committed = Instant::now();
         while inlets.batches.try_recv().err() != Some(TryRecvError::Disconnected) {
             inlets.changes.try_iter().try_for_each(|change| scoring.change(change))?;
@@ -145,7 +157,7 @@ impl Scoring<'_> {
         let is_sound = match (parsed, misfit) {
             (_, Some(misfit)) => {
                 self.counts.unusable_messages += 1;
-                self.counts.problem = Some(format!("a producer's flows are skipped: {misfit}"));
+                self.skipping.raise(format_args!("a producer's flows are skipped: {misfit}"));
                 return Ok(());
             }
             (Ok(message), None) => partition.handle(message, offset, &mut self.topics)?,
@@ -201,7 +213,8 @@ impl Scoring<'_> {
         match change {
             Change::Settings(policy, _) => self.policy = policy,
             Change::Model(loaded) => {
-                (self.loaded, self.counts.problem) = (*loaded, None);
+                self.loaded = *loaded;
+                self.skipping.end();
                 for partition in self.partitions.values_mut() {
                     partition.change_model(self.loaded.another()?, &mut self.topics)?;
                 }
@@ -256,7 +269,7 @@ impl Scoring<'_> {
             .or_else(|| self.topics.producer.client().context().problem());
         board.streaming.publish(Streaming {
             partitions: self.client.assignment().map_or(0, |assigned| assigned.count() as u64),
-            problem: self.counts.problem.clone().or(problem),
+            problem: self.skipping.current().or(problem),
             ..self.counts.clone()
         });
     }

@@ -94,15 +94,24 @@ impl fmt::Display for Status {
             ),
         )?;
         let names = Vec::from_iter(capture.links.iter().map(|link| link.name.as_str())).join(", ");
-        row(
-            "packets",
-            format!(
-                "{:.0} a second on {names}; {} seen, {} metered",
-                service.packets_per_second,
-                capture.packets_seen(),
-                capture.meter.metered
-            ),
-        )?;
+        let (rate, seen) = (service.packets_per_second, capture.packets_seen());
+        match capture.export {
+            _ if capture.links.is_empty() => {}
+            Some(export) => row(
+                "datagrams",
+                format!(
+                    "{rate:.0} a second on {names}; {seen} seen, with {} records",
+                    export.records
+                ),
+            )?,
+            None => row(
+                "packets",
+                format!(
+                    "{rate:.0} a second on {names}; {seen} seen, {} metered",
+                    capture.meter.metered
+                ),
+            )?,
+        }
         row(
             "flows",
             format!(

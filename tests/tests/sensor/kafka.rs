@@ -101,6 +101,12 @@ fn no_alert_is_lost_when_a_consumer_is_killed_and_the_broker_restarts() {
     wait_for("the junk to be counted", || {
         (consumers.iter().map(malformed).sum::<u64>() == 2).then_some(())
     });
+    site.record("brief.pcap", 0.01, 3, &[]);
+    site.shell(
+        "tapwatch flows brief.pcap --schema nf-v2 | tapwatch replay - -c kafka.toml --speed max",
+    )
+    .succeeds();
+    consumers[0].wait_for_log("needs columns that the input lacks");
     std::thread::scope(|threads| {
         let replay = threads
             .spawn(|| site.run("tapwatch replay later -c kafka.toml --speed 300").succeeds());
