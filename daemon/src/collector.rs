@@ -3,7 +3,7 @@
 use std::io;
 use std::net::UdpSocket;
 use std::os::fd::AsFd;
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use flow_formats::export;
@@ -11,6 +11,7 @@ use flowmeter::{Event, Flow, LiveTimeline};
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::socket::{getsockopt, setsockopt, sockopt};
 
+use crate::clock::since_1970;
 use crate::config::{Config, Room};
 use crate::service::Source;
 use crate::status::{Capture, Link};
@@ -113,8 +114,4 @@ impl Source for Listener {
         (report.export, report.open_flows) = (Some(counters), 0);
         report
     }
-}
-
-fn since_1970() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }

@@ -3,6 +3,7 @@
 #![cfg_attr(not(feature = "kafka"), allow(unused))]
 
 mod capture;
+mod clock;
 mod collector;
 mod commands;
 mod complaint;

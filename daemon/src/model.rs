@@ -54,6 +54,10 @@ pub fn read(file: &Path, columns: Columns) -> Result<Model> {
 }
 
 impl Loaded {
+    pub fn for_live(file: &Path, config: &Config) -> Result<Self> {
+        Self::for_sensor(file, Supply::of_live(config), config)
+    }
+
     pub fn for_sensor(file: &Path, supply: Supply, config: &Config) -> Result<Self> {
         let model = read(file, supply.columns)?;
         if !config.allow_other_origin {

@@ -4,7 +4,7 @@ mod interface;
 mod merge;
 
 use std::io;
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use flowmeter::{Event, Frame, Meter, Settings, Share};
@@ -12,6 +12,7 @@ use mio::{Events, Poll};
 
 use self::interface::{BLOCK_TIMEOUT, Interface};
 use self::merge::Merged;
+use crate::clock::since_1970;
 use crate::config::{Config, Room};
 use crate::service::Source;
 use crate::status::Capture;
@@ -80,8 +81,7 @@ impl Source for Worker {
             }
             _ => {}
         }
-        self.is_drained =
-            drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, &mut emit);
+        self.is_drained = drain(&mut self.interfaces, since_1970(), &mut self.meter, &mut emit);
         Ok(self.last_report.is_none_or(|last| last.elapsed() >= TICK).then(|| self.report()))
     }
 
@@ -89,7 +89,7 @@ impl Source for Worker {
         std::thread::sleep(DELIVERY_LAG);
         // A flood may never let the queue run empty.
         let deadline = Instant::now() + TICK * 10;
-        while !drain(&mut self.interfaces, SystemTime::now(), &mut self.meter, &mut emit)
+        while !drain(&mut self.interfaces, since_1970(), &mut self.meter, &mut emit)
             && Instant::now() < deadline
         {}
         let report = self.report();
@@ -101,12 +101,11 @@ impl Source for Worker {
 /// then: after a stall, it would end flows whose next packets are still in the queue.
 fn drain(
     tap: &mut impl Tap,
-    now: SystemTime,
+    now: Duration,
     meter: &mut Meter,
     emit: &mut impl FnMut(Event),
 ) -> bool {
-    let since_1970 = now.duration_since(UNIX_EPOCH).unwrap_or_default();
-    let certain_us = since_1970.saturating_sub(DELIVERY_LAG).as_micros() as u64;
+    let certain_us = now.saturating_sub(DELIVERY_LAG).as_micros() as u64;
     for _ in 0..FRAMES_PER_TURN {
         let Some(frame) = tap.next_frame(certain_us) else {
             meter.handle_silence(certain_us, emit);

@@ -28,7 +28,7 @@ fn flows<const PORTS: usize>(turns: &[(f64, [&[Packet]; PORTS])]) -> Vec<Flow> {
     let (mut meter, mut flows, mut steady) = (Meter::new(Settings::SENSOR), Vec::new(), 0);
     for (clock, arrived) in turns {
         ports.taps().zip(arrived).for_each(|(port, new)| port.packets.extend(new.iter().cloned()));
-        let now = UNIX_EPOCH + Duration::from_micros(START_US) + Duration::from_secs_f64(*clock);
+        let now = Duration::from_micros(START_US) + Duration::from_secs_f64(*clock);
         drain(&mut ports, now, &mut meter, &mut |event| match event {
             Event::Closed(flow) => flows.push(flow),
             Event::Tick(tick) => assert!(tick.steady > std::mem::replace(&mut steady, tick.steady)),

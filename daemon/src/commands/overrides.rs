@@ -34,8 +34,8 @@ pub struct Overrides {
     #[arg(long, value_delimiter = ',', value_name = "HOST:PORT")]
     brokers: Vec<String>,
     /// Serve the dashboard.
-    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "127.0.0.1:9479")]
-    dashboard: Option<SocketAddr>,
+    #[arg(long, value_name = "ADDRESS")]
+    dashboard: Option<Option<SocketAddr>>,
     /// A file written by tapwatch-train [default: model.onnx in the state folder]
     #[arg(short, long, value_name = "MODEL")]
     model: Option<PathBuf>,
@@ -92,7 +92,8 @@ impl Overrides {
         config.kafka.consume |= self.consume;
         config.kafka.produce |= self.produce;
         config.collector.listen = self.collect.or(config.collector.listen);
-        config.dashboard.listen = self.dashboard.or(config.dashboard.listen);
+        let asked = self.dashboard.map(|address| address.unwrap_or(dashboard::DEFAULT_ADDRESS));
+        config.dashboard.listen = asked.or(config.dashboard.listen);
         config.model = self.model.clone().or(config.model);
         config.engine = self.engine.unwrap_or(config.engine);
         config.alerts.to = self.alerts.clone().unwrap_or(config.alerts.to);

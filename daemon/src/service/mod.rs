@@ -34,7 +34,7 @@ pub fn run(configure: &dyn Fn() -> Result<Config>, scores: Option<ScoreTable>) -
     let (sending, workers) = (Sending::new(&config)?, open_sources(&config)?);
     let _lock = config.state_dir.as_deref().map(claim).transpose()?;
     let (board, pace) = (Arc::new(Board::with_sources(workers.len())), Pace::default());
-    let (models, first) = ModelWatch::start(&config, Supply::of_live(&config));
+    let (models, first) = ModelWatch::start(&config);
     let (model, model_error) = match first.transpose() {
         // The record goes on until a good model takes the place of a damaged one.
         Err(error) if config.model.is_none() && !config.kafka.consume => (None, Some(error)),

@@ -7,13 +7,12 @@ use std::thread::{self, JoinHandle};
 use anyhow::{Result, anyhow};
 
 use crate::config::Config;
-use crate::model::{Loaded, Supply};
+use crate::model::Loaded;
 
 /// Changes with the file's content, owner or mode, and when another file takes its name.
 type Version = (u64, u64, i64, i64);
 
 pub struct ModelWatch {
-    supply: Supply,
     /// At the last look, and at the last attempt to load.
     seen: Option<Version>,
     tried: Option<Version>,
@@ -22,11 +21,11 @@ pub struct ModelWatch {
 
 impl ModelWatch {
     /// Loads the model, if there is one yet.
-    pub fn start(config: &Config, supply: Supply) -> (Self, Option<Result<Loaded>>) {
+    pub fn start(config: &Config) -> (Self, Option<Result<Loaded>>) {
         let file = config.present_model_file();
         let seen = file.as_deref().and_then(version);
-        let loaded = file.map(|file| Loaded::for_sensor(&file, supply, config));
-        (Self { supply, seen, tried: seen, loading: None }, loaded)
+        let loaded = file.map(|file| Loaded::for_live(&file, config));
+        (Self { seen, tried: seen, loading: None }, loaded)
     }
 
     /// Loads the file again even if it is the same, since the engine may not be.
@@ -46,9 +45,9 @@ impl ModelWatch {
             && self.seen != self.tried
             && self.loading.is_none()
         {
-            let (supply, config) = (self.supply, config.clone());
+            let config = config.clone();
             self.tried = self.seen;
-            self.loading = Some(thread::spawn(move || Loaded::for_sensor(&file, supply, &config)));
+            self.loading = Some(thread::spawn(move || Loaded::for_live(&file, &config)));
         }
         None
     }

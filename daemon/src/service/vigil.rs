@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use siem::Notice;
 
+use crate::clock::since_1970;
 use crate::config::Monitor;
 use crate::status::{Detecting, Status};
 
@@ -91,8 +92,7 @@ impl Vigil {
 }
 
 pub fn notice(kind: &'static str, is_warning: bool, summary: String) -> Notice {
-    let time = jiff::Timestamp::now().as_second().try_into().unwrap_or(0);
-    Notice { time, kind, is_warning, summary, counts: Vec::new() }
+    Notice { time: since_1970().as_secs(), kind, is_warning, summary, counts: Vec::new() }
 }
 
 fn heartbeat(status: &Status) -> Notice {

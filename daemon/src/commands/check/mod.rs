@@ -12,8 +12,9 @@ use nix::unistd::{AccessFlags, access};
 use siem::Message;
 
 use super::Overrides;
+use crate::clock::since_1970;
 use crate::config::Config;
-use crate::model::{Loaded, Supply};
+use crate::model::Loaded;
 use crate::pipeline::Sending;
 use crate::service::notice;
 
@@ -67,7 +68,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn settings(config: &Config) -> Vec<Finding> {
-    let now = jiff::Timestamp::now().as_second().cast_unsigned();
+    let now = since_1970().as_secs();
     let expired = (1..).zip(&config.suppress).filter(|(_, table)| table.rule.has_expired(now));
     let warnings = expired.map(|(number, table)| {
         Finding::Warning(format!("suppression {number} has expired: {:?}", table.note))
@@ -96,8 +97,7 @@ fn model(config: &Config) -> Result<Vec<Finding>> {
     let Some(file) = config.present_model_file() else {
         return Ok(vec![Finding::Good("none yet, so the sensor will only record".into())]);
     };
-    let mut findings =
-        vec![Finding::Good(Loaded::for_sensor(&file, Supply::of_live(config), config)?.describe())];
+    let mut findings = vec![Finding::Good(Loaded::for_live(&file, config)?.describe())];
     // The service runs as whoever owns its state folder, and this check mostly as root.
     let (model, state) =
         (file.metadata()?, config.state_dir.as_ref().and_then(|it| it.metadata().ok()));
